@@ -1,0 +1,1 @@
+"""The work behind every tab and command, free of any terminal library."""

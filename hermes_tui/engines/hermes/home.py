@@ -1,0 +1,106 @@
+"""Where a Hermes home and its profiles are."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import read_yaml
+
+DEFAULT_PROFILE = "default"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A folder with its own database, log, config and plugins."""
+
+    name: str
+    path: Path
+
+    @property
+    def state_db(self) -> Path:
+        return self.path / "state.db"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "logs" / "agent.log"
+
+    @property
+    def config_path(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def own_dir(self) -> Path:
+        """The one folder in a profile that hermes-tui and its recorder write to."""
+        return self.path / "profiler"
+
+    @property
+    def spool_dir(self) -> Path:
+        return self.own_dir / "spool"
+
+    def config(self) -> dict[str, Any]:
+        """`config.yaml`; empty if there is none, a `UserError` if it is broken."""
+        if not self.config_path.is_file():
+            return {}
+        config = read_yaml(self.config_path)
+        return config if isinstance(config, dict) else {}
+
+
+@dataclass(frozen=True)
+class Home:
+    """A Hermes home: the default profile, and the others under `profiles/`."""
+
+    path: Path
+
+    @property
+    def exists(self) -> bool:
+        return os.path.isdir(self.path)  # noqa: PTH112 - Path.is_dir raises where access is denied
+
+    def require(self) -> None:
+        if not self.exists:
+            raise UserError(
+                f"{self.path}: there is no Hermes home here. "
+                "Name yours with --hermes-home DIR, or look around with --demo."
+            )
+
+    def profiles(self) -> list[Profile]:
+        try:
+            with os.scandir(self.path / "profiles") as entries:
+                names = sorted(e.name for e in entries if e.is_dir() and not e.name.startswith("."))
+        except OSError:
+            names = []
+        named = [Profile(name, self.path / "profiles" / name) for name in names if name != DEFAULT_PROFILE]
+        return [Profile(DEFAULT_PROFILE, self.path), *named]
+
+    def profile(self, name: str | None = None) -> Profile:
+        profiles = self.profiles()
+        wanted = name or DEFAULT_PROFILE
+        for same in (str, str.casefold):
+            for profile in profiles:
+                if same(profile.name) == same(wanted):
+                    return profile
+        known = ", ".join(profile.name for profile in profiles)
+        raise UserError(f"{self.path}: there is no profile named {name!r}. Choose from: {known}.")
+
+
+def find_home(given: str | Path | None = None) -> tuple[Home, str | None]:
+    """The home, and the profile's name if the path pointed into `profiles/`."""
+    chosen = given or os.environ.get("HERMES_HOME", "").strip()
+    path = Path(chosen).expanduser().resolve() if chosen else _default_home()
+    if path.parent.name == "profiles" and os.path.isdir(path):  # noqa: PTH112
+        root = path.parent.parent
+        if any((root / name).exists() for name in ("config.yaml", "state.db", "active_profile")):
+            return Home(root), path.name
+    return Home(path), None
+
+
+def _default_home() -> Path:
+    if sys.platform == "win32" and (local := os.environ.get("LOCALAPPDATA")):
+        native = Path(local) / "hermes"
+        if native.is_dir():
+            return native
+    return Path.home() / ".hermes"

@@ -1,0 +1,1 @@
+"""The ledger: what every source observed, reconciled into one row per call."""

@@ -1,0 +1,82 @@
+"""Outside text made safe, and figures written the same way everywhere."""
+
+from __future__ import annotations
+
+import re
+
+UNKNOWN = "?"
+
+# C0, DEL, C1, line separators, bidirectional overrides and lone surrogates.
+_CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+
+
+def clean(text: object, *, multiline: bool = False) -> str:
+    """Text from sessions, plugins or models, with nothing left in it that a terminal would obey."""
+    value = "" if text is None else str(text)
+    if value.isprintable():
+        return value
+    if multiline:
+        value = value.replace("\r\n", "\n").expandtabs(4)
+    else:
+        value = re.sub(r"[\t\r\n]+", " ", value)
+    return re.sub(f"[{_CONTROLS}]", "\ufffd", value)
+
+
+def money(usd: float | None, *, estimated: bool = False) -> str:
+    """Dollars with enough digits to tell small calls apart: `?` if unknown, `~` if estimated."""
+    if usd is None:
+        return UNKNOWN
+    size = abs(usd)
+    if size == 0:
+        figure = "$0"
+    elif size < 0.00005:
+        figure = "<$0.0001"
+    else:
+        figure = f"${size:,.{2 if size >= 0.9995 else 3 if size >= 0.00995 else 4}f}"
+    return f"{'~' if estimated else ''}{'-' if usd < 0 else ''}{figure}"
+
+
+def count(number: float | None) -> str:
+    """A whole number in full: 18,204."""
+    return UNKNOWN if number is None else f"{round(number):,}"
+
+
+def compact(number: float | None) -> str:
+    """A number in at most five cells: 940, 18.2k, 212k, 3.4M."""
+    if number is None:
+        return UNKNOWN
+    for limit, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if abs(number) >= limit * 0.9995:
+            scaled = number / limit
+            return f"{scaled:.{0 if abs(scaled) >= 99.95 else 1}f}{suffix}"
+    return str(round(number))
+
+
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.0%}"
+
+
+def duration(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return UNKNOWN
+    if milliseconds < 999.5:
+        return f"{milliseconds:.0f} ms"
+    if milliseconds < 59_950:
+        return f"{milliseconds / 1000:.1f} s"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days}d {hours:02}h"
+    return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {seconds:02}s"
+
+
+def ago(seconds: float) -> str:
+    for length, unit in ((86400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= length:
+            return f"{int(seconds // length)} {unit} ago"
+    return f"{max(0, int(seconds))} s ago"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,27 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+DATA = Path(__file__).parent / "data"
+
+
+@pytest.fixture(autouse=True)
+def isolated_user(tmp_path_factory, monkeypatch):
+    """No test sees the developer's Hermes home, settings or keys, and none fetches a price list."""
+    folder = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("HERMES_TUI_DATA_DIR", str(folder / "data"))
+    monkeypatch.setenv("HERMES_HOME", str(folder / "no-home"))
+    monkeypatch.setenv("HERMES_TUI_OFFLINE", "1")
+    for name in ("OPENROUTER_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def sample_home(tmp_path):
+    """A writable copy of the home that Hermes 0.19 or 0.13 wrote."""
+
+    def copy(version="0.19"):
+        return Path(shutil.copytree(DATA / "homes" / f"hermes-{version}", tmp_path / f"hermes-{version}"))
+
+    return copy

@@ -226,7 +226,8 @@ class ModelServer:
         if rates and prompt >= MIN_CACHED:
             with self._lock:
                 earlier = self._prompts.setdefault(request.model, [])
-                shared = max((len(commonprefix([text, other])) for other in earlier), default=0) // 4
+                prefixes = (commonprefix([text, other]) for other in earlier)  # noqa: RUF071 (not paths)
+                shared = max(map(len, prefixes), default=0) // 4
                 earlier[:] = [other for other in earlier[-7:] if not text.startswith(other)] + [text]
             read = shared // CACHE_BLOCK * CACHE_BLOCK if shared >= MIN_CACHED else 0
             written = max(0, prompt - read - 9) if rates[3] else 0

@@ -97,7 +97,7 @@ def furnish(home: Path) -> None:
 
 def write_jobs(home: Path, runs: dict[Job, list[float]], now: float) -> None:
     """`runs` holds each job's times, past and to come."""
-    entries = []
+    entries: list[dict[str, Any]] = []
     for job, times in runs.items():
         past = [at for at in times if at <= now]
         entries.append(

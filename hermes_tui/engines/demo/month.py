@@ -128,9 +128,9 @@ class _Month:
     def add_everyday_work(self) -> None:
         for age in range(DAYS - 1, -1, -1):
             is_weekend = _midnight(self.now, age).weekday() >= 5
-            for place in self.random.choices(CHATS, (5, 2, 2, 2), k=self.random.randint(3, 6)):
+            for place in self.random.choices(CHATS, (5, 2, 2, 2), k=self.random.randint(4, 8)):
                 self._add_chat(place, self.daytime(age))
-            for _ in range(self.random.randint(0, 1) if is_weekend else self.random.randint(1, 4)):
+            for _ in range(self.random.randint(0, 2) if is_weekend else self.random.randint(3, 6)):
                 if (at := self.daytime(age)) < self.now - _QUIET_SECONDS:
                     chat = self.start("cli", OPUS if self.random.random() < 0.2 else SONNET, at)
                     self.tell(chat, self.random.choice(stories.CODING))

@@ -1,0 +1,92 @@
+"""What OpenRouter's list said, and when. A call is priced by the list of its own time."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import file_stamp
+from hermes_tui.engines.hermes.price_cache import cache_paths, read_price_cache
+from hermes_tui.engines.pricing import store
+from hermes_tui.engines.pricing.catalog import Catalog, PriceList, parse_list
+from hermes_tui.engines.pricing.rates import amount
+
+FRESH_SECONDS = 24 * 3600
+STALE_SECONDS = 7 * 24 * 3600
+CLOCK_SKEW_SECONDS = 300
+
+
+@dataclass
+class History:
+    """`models` has the form that `Catalog` reads."""
+
+    checked_at: float = 0.0
+    models: dict[str, list[list[Any]]] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, seen: PriceList, at: float) -> None:
+        """Note a sighting of the list. Only a later one counts, so that the past stays as it was."""
+        if at <= self.checked_at or not seen.pricing:
+            return
+        for model, pricing in seen.pricing.items():
+            periods = self.models.setdefault(model, [])
+            # A model that was off the list for a time starts anew: its price in the gap is not known.
+            if periods and periods[-1][2] == pricing and self.checked_at - periods[-1][1] <= FRESH_SECONDS:
+                periods[-1][1] = at
+            else:
+                periods.append([at, at, pricing])
+        self.aliases = seen.aliases | self.aliases
+        self.checked_at = at
+
+    def catalog(self) -> Catalog:
+        return Catalog(self.models, self.aliases)
+
+
+def history_path(home: Path) -> Path:
+    return store.stored_path(home, "openrouter")
+
+
+def save_history(home: Path, history: History) -> None:
+    document = {"checked_at": history.checked_at, "models": history.models, "aliases": history.aliases}
+    store.save(history_path(home), document)
+
+
+def hermes_sightings(home: Path) -> list[tuple[float, Path]]:
+    """Hermes's copies of the list, oldest first. One dated in the future would shut out every real one."""
+    latest = time.time() + CLOCK_SKEW_SECONDS
+    dated = ((file_stamp(path)[2] / 1e9, path) for path in cache_paths(home))
+    return sorted((at, path) for at, path in dated if 0 < at <= latest)
+
+
+def load_history(home: Path) -> History:
+    """The stored history, brought up to date with Hermes's copies before Hermes overwrites them."""
+    history = _parse_history(store.load(history_path(home)))
+    stored_at = history.checked_at
+    for at, path in hermes_sightings(home):
+        if at > history.checked_at:
+            try:
+                history.add(parse_list(read_price_cache(path)), at)
+            except UserError as error:
+                history.warnings.append(str(error))
+    if history.checked_at > stored_at:
+        with suppress(UserError):  # it is read from Hermes's copy again next time
+            save_history(home, history)
+    return history
+
+
+def _parse_history(document: dict[str, Any]) -> History:
+    try:
+        models = {
+            model: [[float(first), float(last), pricing] for first, last, pricing in periods]
+            for model, periods in document["models"].items()
+            if periods
+        }
+        aliases = {alias: str(model) for alias, model in document["aliases"].items()}
+        return History(amount(document["checked_at"]) or 0.0, models, aliases)
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        return History()

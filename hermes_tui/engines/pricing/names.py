@@ -1,0 +1,106 @@
+"""Which spellings name the same model. Only known decorations are dropped: the rest must match whole."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+_VERSION_DOT = re.compile(r"(?<=\d)\.(?=\d+(?![\db]))")  # 4.5, but not the size in 1.7b
+_DATE = r"[-@]20\d\d(-?)(?:0[1-9]|1[0-2])\1[0-3]\d$"
+_PREVIEW = r"-(?:preview(?:-\d\d-\d\d|-\d\d-20\d\d|-\d{4})?|latest)$"
+_ROUTING = r":(?:nitro|floor|exacto|online|thinking)$"
+_VARIANTS = frozenset({"free", "nitro", "floor", "exacto", "online", "thinking", "extended", "beta", "batch"})
+
+# Models whose weights are not published, so that nobody's own machine can be serving them.
+_HOSTED_ONLY = (
+    r"claude-|chatgpt-|gpt-\d|o\d(?:-|$)|codex-mini|gemini-|grok-(?:[3-9]|code)|sonar(?:-|$)"
+    r"|deepseek-(?:chat|reasoner)$"
+)
+_HOME_MADE = r"(?<![a-z\d])\d+(?:\.\d+)?b(?![a-z])|gguf|distill|-mlx|-awq"
+
+# How a bare name begins, and the vendor that OpenRouter lists it under.
+_FAMILIES = (
+    (r"claude-", "anthropic"),
+    (r"(?:chat)?gpt-|o\d(?:-|$)|codex-", "openai"),
+    (r"gemini-|gemma-", "google"),
+    (r"grok-", "x-ai"),
+    (r"deepseek-", "deepseek"),
+    (r"kimi-|moonshot-", "moonshotai"),
+    (r"glm-", "z-ai"),
+    (r"minimax-", "minimax"),
+    (r"(?:mi[sx]|minis|magis|codes|devs|pix)tral-", "mistralai"),
+    (r"command(?:-|$)", "cohere"),
+    (r"sonar(?:-|$)", "perplexity"),
+    (r"qwen|qwq-", "qwen"),
+    (r"llama-", "meta-llama"),
+    (r"hermes-", "nousresearch"),
+    (r"mimo-", "xiaomi"),
+    (r"step-", "stepfun"),
+)
+_VENDOR_SPELLINGS = {
+    "gemini": "google",
+    "xai": "x-ai",
+    "zai": "z-ai",
+    "zai-org": "z-ai",
+    "mistral": "mistralai",
+    "moonshot": "moonshotai",
+    "deepseek-ai": "deepseek",
+    "minimaxai": "minimax",
+    "nous": "nousresearch",
+}
+
+
+class Spelling(NamedTuple):
+    """A name to look up, and what is assumed by using it."""
+
+    name: str
+    assumed: tuple[str, ...] = ()
+
+
+def normal(name: str) -> str:
+    """One form for ids that differ in case, stray spaces, or 4.5 against 4-5."""
+    return _VERSION_DOT.sub("-", "/".join(part.strip() for part in name.lower().split("/")))
+
+
+def model_name(model: str) -> str:
+    """A route's model without the prefixes that gateways add. `openrouter/auto` is a name of its own."""
+    name = normal(model).removeprefix("models/")
+    return name.removeprefix("openrouter/") if name.count("/") > 1 else name
+
+
+def spellings(name: str) -> list[Spelling]:
+    """The name itself, then ever shorter forms of it."""
+    found = [Spelling(name)]
+    for pattern, assumption in (
+        (_ROUTING, "The suffix {} can change the charge; the plain model's rate is used."),
+        (_ROUTING, "The suffix {} can change the charge; the plain model's rate is used."),
+        (_DATE, ""),
+        (_PREVIEW, "The {} version is not listed; the plain model's rate is used."),
+    ):
+        name, assumed = found[-1]
+        if match := re.search(pattern, name):
+            added = (assumption.format(match[0]),) if assumption else ()
+            found.append(Spelling(name[: match.start()], assumed + added))
+    return found
+
+
+def is_free(name: str) -> bool:
+    return "free" in name.split(":")[1:]
+
+
+def has_local_tag(name: str) -> bool:
+    """Whether the name ends like Ollama's `:8b`, and not like one of OpenRouter's variants."""
+    return not _VARIANTS.issuperset(name.split(":")[1:])
+
+
+def is_hosted_only(name: str) -> bool:
+    bare = name.rpartition("/")[2]
+    return bool(re.match(_HOSTED_ONLY, bare)) and not has_local_tag(bare) and not re.search(_HOME_MADE, bare)
+
+
+def split_vendor(name: str) -> tuple[str, str]:
+    """The vendor as OpenRouter spells it, told by the prefix or else by the family, and the bare name."""
+    vendor, slash, bare = name.partition("/")
+    if slash:
+        return _VENDOR_SPELLINGS.get(vendor, vendor), bare
+    return next((vendor for start, vendor in _FAMILIES if re.match(start, name)), ""), name

@@ -1,0 +1,223 @@
+"""The pricer of one Hermes home. It reads files when they are first needed, and never the network."""
+
+from __future__ import annotations
+
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from hermes_tui import __version__
+from hermes_tui.engines.files import file_stamp
+from hermes_tui.engines.hermes.price_cache import cache_paths
+from hermes_tui.engines.pricing import names
+from hermes_tui.engines.pricing.catalog import TABLE_PATH, Catalog, embedded_table, read_rates_file
+from hermes_tui.engines.pricing.endpoints import SELLERS, Endpoint, classify
+from hermes_tui.engines.pricing.history import STALE_SECONDS, History, history_path, load_history
+from hermes_tui.engines.pricing.local import LOCAL_FILE, find_hardware, local_path
+from hermes_tui.engines.pricing.matching import FRESH, Match, Offer, Search, Shelf, timeline
+from hermes_tui.engines.pricing.overrides import (
+    OVERRIDES_FILE,
+    override_keys,
+    override_tariff,
+    overrides_path,
+)
+from hermes_tui.engines.pricing.plan import OVERRIDE, Plan
+from hermes_tui.engines.pricing.quote import Price, Quote, Working
+from hermes_tui.engines.pricing.store import digest
+from hermes_tui.engines.pricing.user_file import UserFile, load_user_file
+from hermes_tui.engines.text import clean
+from hermes_tui.engines.usage import Route, Usage
+
+
+class ListedModel(NamedTuple):
+    """A model that has a price today, in dollars for one token. `id` is `provider/model`."""
+
+    id: str
+    route: Route
+    prompt: float
+    completion: float
+
+
+class Pricer:
+    def __init__(self, home: Path, *, rates_file: Path | None = None) -> None:
+        """`rates_file`, a list in OpenRouter's shape, takes the place of the list and of the table."""
+        self._home = home
+        self._rates_file = rates_file
+        self._history_path = history_path(home)
+        self._sources = _Sources(home, rates_file)
+        self._read_at = self.stamp()
+
+    def price(
+        self,
+        route: Route,
+        usage: Usage,
+        *,
+        at: float,
+        seconds: float | None = None,
+        calls: int = 1,
+        billed_usd: float | None = None,
+        hermes_usd: float | None = None,
+    ) -> Price:
+        """The cost of a call made at Unix time `at`, or of a sum of `calls` calls."""
+        plan = self._sources.plans.get(route) or self._sources.plan(route)
+        return plan.charge(usage, at, seconds, calls, billed_usd, hermes_usd, None)
+
+    def explain(
+        self,
+        route: Route,
+        usage: Usage,
+        *,
+        at: float,
+        seconds: float | None = None,
+        calls: int = 1,
+        billed_usd: float | None = None,
+        hermes_usd: float | None = None,
+    ) -> Quote:
+        """The same price, with its arithmetic, source and assumptions."""
+        working = Working()
+        price = self._sources.plan(route).charge(usage, at, seconds, calls, billed_usd, hermes_usd, working)
+        notes = tuple(dict.fromkeys(clean(note) for note in working.notes))
+        return Quote(price, working.matched_model, working.rates, tuple(working.lines), notes)
+
+    def charges_for_cache_writes(self, route: Route, at: float) -> bool:
+        """Whether a token written to the cache costs more than plain input."""
+        plan = self._sources.plan(route)
+        offers = (plan.override, plan.offer_at(at))
+        return any((o.tariff.base.cache_write or 0) > o.tariff.base.prompt for o in offers if o)
+
+    def is_local(self, route: Route) -> bool:
+        return self._sources.plan(route).endpoint.kind == "local"
+
+    def stamp(self) -> str:
+        """Changes when any input may have changed. It costs a few `stat` calls."""
+        lists = [self._rates_file] if self._rates_file else [self._history_path, *cache_paths(self._home)]
+        paths = [overrides_path(self._home), local_path(self._home), TABLE_PATH, *lists]
+        return digest([__version__, *map(file_stamp, paths)])
+
+    def reload(self) -> None:
+        """Take up changed files. Until this is called, a route's answers stay the same."""
+        stamp = self.stamp()
+        if stamp != self._read_at:
+            self._sources, self._read_at = _Sources(self._home, self._rates_file, self._sources), stamp
+
+    def fingerprint(self, route: Route) -> str:
+        """Changes when the route's calls up to `list_checked_at` may price differently."""
+        return self._sources.plan(route).fingerprint
+
+    def list_checked_at(self) -> float:
+        """When OpenRouter's list was last seen, by us or by Hermes; 0 if never."""
+        return self._sources.history.checked_at
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        sources = self._sources
+        return (*sources.overrides.warnings, *sources.local.warnings, *sources.history.warnings)
+
+    def listed_models(self) -> tuple[ListedModel, ...]:
+        """OpenRouter's models and vendors' own, at today's rates, overrides included."""
+        now, sources = time.time(), self._sources
+        found = []
+        for route in sources.listed_routes():
+            plan = sources.plan(route)
+            if plan.endpoint.kind == "hosted" and (offer := plan.override or plan.offer_at(now)):
+                rates = offer.tariff.rates_for(0, now / 60 % 1440)
+                found.append(ListedModel(f"{route.provider}/{route.model}", route, *rates[:2]))
+        return tuple(sorted(found))
+
+
+class _Sources:
+    """The files as they were at one reading, and the plans made from them. A reload swaps it whole."""
+
+    def __init__(self, home: Path, rates_file: Path | None, earlier: _Sources | None = None) -> None:
+        self.home = home
+        self.rates_file = rates_file
+        self.plans: dict[Route, Plan] = {}
+        # The last good rates stay in this process even where no copy of them can be stored.
+        self._known: dict[str, UserFile] = dict(earlier._known) if earlier else {}
+
+    @cached_property
+    def overrides(self) -> UserFile:
+        found = load_user_file(self.home, OVERRIDES_FILE, self._known.get(OVERRIDES_FILE.name))
+        self._known[OVERRIDES_FILE.name] = found
+        return found
+
+    @cached_property
+    def local(self) -> UserFile:
+        found = load_user_file(self.home, LOCAL_FILE, self._known.get(LOCAL_FILE.name))
+        self._known[LOCAL_FILE.name] = found
+        return found
+
+    @cached_property
+    def history(self) -> History:
+        return History() if self.rates_file else load_history(self.home)
+
+    @cached_property
+    def listed(self) -> Catalog:
+        return read_rates_file(self.rates_file) if self.rates_file else self.history.catalog()
+
+    def plan(self, route: Route) -> Plan:
+        plan = self.plans.get(route)
+        if plan is None:
+            plan = self.plans[route] = self._make_plan(Route(*(part or "" for part in route)))
+        return plan
+
+    def _make_plan(self, route: Route) -> Plan:
+        endpoint = classify(route)
+        is_local = endpoint.kind == "local"
+        hardware = find_hardware(self.local.entries, route, endpoint) if is_local else None
+        catalogs = {} if self.rates_file or is_local else embedded_table().catalogs
+        search = Search(route.model, endpoint, catalogs)
+        shelves = search.own_shelves + search.other_shelves
+        listed: Match | None = None
+        table: Match | None = None
+        times: list[float] = []
+        offers: list[Offer | None] = [None]
+        origin = str(self.rates_file)
+
+        if self.rates_file:
+            shelves = [search.given_shelf(self.listed)]
+            if search.is_free:
+                offers = [search.free_offer(FRESH)]
+            elif not is_local and (table := search.match(shelves)):
+                offers = [Offer(table.listing.periods[0].tariff, FRESH, table.listing.id, table.assumed)]
+        elif not is_local:
+            origin = f"the embedded table ({embedded_table().source})"
+            listed, table = search.listed_and_table(self.listed)
+            if search.is_free:
+                listed, table = search.free_matches(listed)
+            times, offers = timeline(listed, table)
+
+        override = self._find_override(route, endpoint, search, shelves)
+        # A sighting that confirms the latest rates moves only the last period's end, which is left out.
+        periods = listed.listing.periods if listed else ()
+        sightings = listed and (listed.assumed, periods[:-1], periods[-1].first, periods[-1].tariff)
+        fingerprint = digest(
+            (__version__, endpoint.kind, endpoint.assumed, hardware, override, table, sightings)
+        )
+        claude = "claude" in search.name
+        return Plan(route.model, endpoint, hardware, override, times, offers, origin, fingerprint, claude)
+
+    def _find_override(
+        self, route: Route, endpoint: Endpoint, search: Search, shelves: list[Shelf]
+    ) -> Offer | None:
+        entries = self.overrides.entries
+        for step, (name, assumed) in enumerate(names.spellings(names.model_name(route.model))):
+            if not entries or (step and search.has_own_price(shelves, step)):
+                break
+            for key in override_keys(route, endpoint, name):
+                if entry := entries.get(key):
+                    return Offer(override_tariff(entry), OVERRIDE, entry.key, assumed)
+        return None
+
+    def listed_routes(self) -> list[Route]:
+        if self.rates_file:
+            return [Route(model, "openrouter") for model in self.listed.models]
+        catalogs = embedded_table().catalogs
+        recent = self.history.checked_at - STALE_SECONDS
+        current = [model for model, periods in self.history.models.items() if periods[-1][1] >= recent]
+        routes = [Route(model, "openrouter") for model in current or catalogs["openrouter"].models]
+        for seller in SELLERS:
+            if seller.vendor:
+                routes += [Route(model, seller.providers[0]) for model in catalogs[seller.catalog].models]
+        return routes

@@ -91,7 +91,7 @@ def test_the_last_good_rates_outlive_a_broken_file(broken, tmp_path):
         "# mine",
         "overrides:  # mine",
         "overrides: {}  # mine",
-        "overrides:\r\n    Custom/Acme/Frontier-9:\r\n      prompt: 0.01 # mine\r\n      completion: 0.01\r\n",
+        "overrides:\r\n    Custom/Acme/Frontier-9:\r\n      prompt: 0 # mine\r\n      completion: 0.01\r\n",
         "overrides:\n  a/b:\n    prompt: 0.01\n    completion: 0.01\n# mine\n",
     ],
 )

@@ -1,0 +1,115 @@
+"""The Textual application: themes, the shell, and what happens when something goes wrong."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from rich.text import Text
+from textual._context import active_message_pump
+from textual.app import App, SystemCommand
+from textual.dom import DOMNode
+from textual.screen import Screen
+from textual.worker import WorkerFailed
+
+from hermes_tui.engines.ledger import ingest
+from hermes_tui.engines.ledger.rows import Scope
+from hermes_tui.engines.settings import load_settings
+from hermes_tui.engines.workspace import Workspace
+from hermes_tui.screens import themes
+from hermes_tui.screens.context import Context
+from hermes_tui.screens.failure import describe
+from hermes_tui.screens.shell import Shell
+from hermes_tui.screens.tabs import tab_index
+from hermes_tui.screens.view import View
+from hermes_tui.widgets.canvas import Failed
+
+
+class HermesTui(App[str]):
+    """`run()` returns "demo" if the user, having no Hermes home, asked for the demo."""
+
+    TITLE = "hermes-tui"
+    CSS_PATH = "assets/app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (60, "-medium"), (110, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (20, "-regular"), (32, "-tall")]  # noqa: RUF012
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        *,
+        clock: Callable[[], float] = time.time,
+        follow: bool = True,
+        tab: str = "live",
+        scope: Scope | None = None,
+    ) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        settings = load_settings()
+        self.context = Context(workspace, clock, settings.get("range"), scope)
+        self._first_tab, self._follow = tab_index(tab), follow
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        theme = settings.get("theme")
+        self.theme = theme if isinstance(theme, str) and theme in self.available_themes else themes.DARK.name
+
+    def get_default_screen(self) -> Shell:
+        self.shell = Shell(self.context, self._first_tab, follow=self._follow)
+        return self.shell
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        from hermes_tui.screens.keys import palette_commands
+
+        return palette_commands(self.shell) if screen is self.shell else ()
+
+    async def on_unmount(self) -> None:
+        await self.shell.follower.stop()
+        await self.context.close()
+
+    def on_failed(self, message: Failed) -> None:
+        self.notify(self.shell.explain(message.error), severity="error", markup=False)
+
+    async def _dispatch_action(self, namespace: DOMNode, action_name: str, params: Any) -> bool:
+        # Every key's action runs in the application's own task, which one tab's error must not end.
+        try:
+            return await super()._dispatch_action(namespace, action_name, params)
+        except Exception as error:
+            self.on_failed(Failed(error))
+            return True
+
+    def _handle_exception(self, error: Exception) -> None:
+        # Textual's own crash screen prints local variables, and with them keys and chats.
+        cause = error.error if isinstance(error, WorkerFailed) else error
+        source = active_message_pump.get(None)
+        nodes = source.ancestors_with_self if isinstance(source, DOMNode) else []
+        if view := next((node for node in nodes if isinstance(node, View)), None):
+            self.shell.replace_broken(view, cause)
+        elif isinstance(error, WorkerFailed):
+            self.notify(self.shell.explain(cause), severity="error", markup=False)
+        else:
+            self._return_code = 1
+            if self._exception is None:
+                self._exception = error
+                self._exception_event.set()
+            self.panic(Text(describe(cause)))
+
+
+async def screenshot(
+    workspace: Workspace,
+    tab: str,
+    size: tuple[int, int],
+    scope: Scope | None = None,
+    *,
+    clock: Callable[[], float] = time.time,
+) -> str:
+    """A tab as an SVG picture, with no terminal. Everything that Hermes wrote is read first."""
+    from hermes_tui.screens.picture import take_picture
+
+    app = HermesTui(workspace, clock=clock, follow=False, tab=tab, scope=scope)
+    async with app.run_test(size=size) as pilot:
+        if workspace.home.exists:
+            app.shell.follower.take(await app.context.view(ingest.ingest))
+        app.shell.view.reload()
+        await app.shell.view.loaded()
+        await pilot.pause()
+        return take_picture(app)

@@ -1,0 +1,1 @@
+"""The tabs, their drilldowns, and the shell that holds them."""

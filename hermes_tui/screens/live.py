@@ -1,0 +1,210 @@
+"""Live: what Hermes is costing right now."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from hermes_tui.engines.clock import range_start
+from hermes_tui.engines.ledger.live import live_view
+from hermes_tui.engines.ledger.rows import ActiveSession, LiveView, Scope, Series
+from hermes_tui.engines.text import ago, compact, count, money, percent, plural
+from hermes_tui.screens import figures
+from hermes_tui.screens.call_table import CallTable, call_columns
+from hermes_tui.screens.view import Tab
+from hermes_tui.widgets.blocks import sparkline
+from hermes_tui.widgets.chart import Chart, Point
+from hermes_tui.widgets.ink import Span, muted, spans
+from hermes_tui.widgets.stats import Stat, StatRow
+from hermes_tui.widgets.table import Column, PagedTable
+
+if TYPE_CHECKING:
+    from hermes_tui.export.report import Report
+
+AGEING_SECONDS = 30
+"""The burn rate and the list of active sessions change with time alone."""
+
+
+class LiveTab(Tab):
+    DEFAULT_CSS = """
+    LiveTab > Chart { height: 28%; min-height: 6; max-height: 14; }
+    LiveTab > #active { height: auto; max-height: 22%; }
+    Shell.-tall LiveTab > Panel { margin-top: 1; }
+    Shell.-short LiveTab > Chart, Shell.-short LiveTab > #active { display: none; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "pause", "pause", tooltip="Hold the screen still, or let it move again"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.live: LiveView | None = None
+        self.paused = False
+        self._chosen: tuple[str, str | None] | None = None
+        self.stats = StatRow()
+        self.chart = Chart(
+            "Cost", figure=figures.axis_money, on_open=self._open_period, empty="Nothing was spent."
+        )
+        self.active: PagedTable[ActiveSession] = PagedTable(
+            self._active_columns(),
+            heading="Active sessions",
+            titles=False,
+            empty="None in the last 15 minutes.",
+            key=lambda row: row.session.key,
+            on_open=self._open_session,
+            id="active",
+        )
+        self.feed = CallTable(
+            self, heading="Latest calls", empty="No calls in this range. Press t to widen it."
+        )
+
+    def compose(self) -> ComposeResult:
+        yield from (self.stats, self.chart, self.active, self.feed)
+
+    def first_focus(self) -> Widget:
+        return self.feed
+
+    def on_mount(self) -> None:
+        self.set_interval(AGEING_SECONDS, self.reload)
+
+    async def load(self) -> None:
+        context = self.context
+        if self.paused and self._chosen == (context.range, context.profile):
+            return
+        self._chosen = (context.range, context.profile)
+        self.live = live = await context.view(live_view, context.scope(), context.clock())
+        self.stats.show(self._tiles(live))
+        self.chart.heading = f"Cost per {live.series.unit}"
+        peak = max(live.series.costs, default=0)
+        self.chart.show(self._points(live.series), f"peak {money(peak)}" if peak else "")
+        self.active.remark = count(len(live.active)) if live.active else ""
+        self.active.show(live.active)
+        time_width = max((len(context.when(call.started_at)) for call in live.feed), default=8)
+        self.feed.columns = call_columns(self, time_width=time_width)
+        if context.partial:
+            self.feed.empty = "Reading Hermes's files…"
+        elif context.range == "all":
+            self.feed.empty = "No calls yet. Talk to Hermes, and they appear here as they are made."
+        else:
+            self.feed.empty = (
+                "No calls in this range. They appear here as Hermes works; t looks further back."
+            )
+        self.feed.show(live.feed)
+
+    async def report(self) -> Report:
+        from hermes_tui.export.views import ExportOptions, build_report
+
+        options = ExportOptions(scope=self.context.scope(), group_by="day")
+        return await self.context.view(build_report, "summary", options)
+
+    def _tiles(self, live: LiveView) -> list[Stat]:
+        context, scope = self.context, self.context.scope()
+        today = replace(scope, since=range_start("today", live.now, context.zone), until=None)
+        hour = replace(scope, since=live.now - 3600, until=None)
+        period, totals = context.range_label, live.in_range
+        tiles = [
+            Stat(
+                "Today",
+                figures.cost(live.today),
+                plural(live.today.llm_calls, "call"),
+                "primary",
+                open=lambda: self._open_sessions("Today", today),
+            ),
+            Stat(
+                "Burn rate",
+                [*spans(figures.cost(live.last_hour)), muted("/h")],
+                "last hour",
+                open=lambda: self._open_sessions("Last hour", hour),
+            ),
+            Stat(
+                period.capitalize(),
+                figures.cost(totals),
+                plural(totals.sessions, "session"),
+                open=lambda: self._open_sessions(period.capitalize(), scope),
+            ),
+            Stat(
+                "Cache hits",
+                percent(totals.cache_hit_rate) if totals.prompt_tokens else "–",
+                f"of {compact(totals.prompt_tokens)} in",
+                open=lambda: self._open_sessions("Cache hits", scope, "model"),
+            ),
+        ]
+        if context.range == "today" and context.fixed_scope is None:
+            del tiles[2]
+        if totals.unpriced_calls:
+            calls = plural(totals.unpriced_calls, "call")
+            tiles.append(Stat("Unpriced", calls, "not in totals", "warn", open=self._open_unpriced))
+        return tiles
+
+    def _points(self, series: Series) -> list[Point]:
+        local, points = self.context.local, []
+        span = series.ends[-1] - series.starts[0] if series.starts else 0
+        axis = "%H:%M" if span <= 2 * 86400 else "%b %d" if span <= 366 * 86400 else "%b %Y"
+        for index, cost in enumerate(series.costs):
+            label = local(series.starts[index]).strftime(axis)
+            points.append(Point(cost, label, f"{self._period(series, index)} · {money(cost)}"))
+        return points
+
+    def _period(self, series: Series, index: int) -> str:
+        start, end = self.context.local(series.starts[index]), self.context.local(series.ends[index])
+        if "hour" in series.unit:
+            return f"{start:%a %b %d %H:%M}–{end:%H:%M}"
+        return (
+            f"{start:%a %b %d}"
+            if series.unit == "day"
+            else f"{series.unit.capitalize()} from {start:%b %d %Y}"
+        )
+
+    def _active_columns(self) -> list[Column[ActiveSession]]:
+        def idle(row: ActiveSession) -> float:
+            return (self.live.now if self.live else 0) - row.session.last_at
+
+        return [
+            Column("", lambda row: Span("●", "good") if idle(row) < 120 else muted("○"), 1),
+            Column("Platform", lambda row: row.session.source, 8, minor=1),
+            Column("Session", lambda row: figures.session_name(row.session), 16, grow=3),
+            Column("Model", lambda row: muted(figures.model_name(row.session.model)), 17, grow=1, minor=5),
+            Column("Calls", lambda row: plural(row.session.totals.llm_calls, "call"), 9, "right", minor=3),
+            Column(
+                "Tokens", lambda row: muted(f"{compact(row.session.totals.tokens)} tok"), 9, "right", minor=6
+            ),
+            Column(
+                "Recent", lambda row: lambda width: sparkline(row.recent_costs, width), 10, "right", minor=4
+            ),
+            Column(
+                "Last", lambda row: muted("now" if idle(row) < 60 else ago(idle(row))), 10, "right", minor=2
+            ),
+            Column("Cost", lambda row: figures.cost(row.session.totals), 9, "right"),
+        ]
+
+    def _open_sessions(self, crumb: str, scope: Scope, group_by: str | None = None) -> None:
+        from hermes_tui.screens.sessions import SessionList
+
+        self.open(SessionList(crumb, scope, group_by=group_by))
+
+    def _open_period(self, index: int) -> None:
+        if self.live is not None:
+            series, scope = self.live.series, self.context.scope()
+            since = max(series.starts[index], scope.since or 0)
+            self._open_sessions(
+                self._period(series, index), replace(scope, since=since, until=series.ends[index])
+            )
+
+    def _open_unpriced(self) -> None:
+        from hermes_tui.screens.calls import CallList
+
+        self.open(CallList("Unpriced calls", replace(self.context.scope(), unpriced=True), "llm"))
+
+    def _open_session(self, row: ActiveSession) -> None:
+        from hermes_tui.screens.session import SessionView
+
+        self.open(SessionView(row.session.key, figures.session_name(row.session)))
+
+    def action_pause(self) -> None:
+        self.paused = not self.paused
+        self.set_status([Span(" PAUSED ", "badge warn"), muted(" space goes on")] if self.paused else "")
+        self.reload()

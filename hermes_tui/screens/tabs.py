@@ -1,0 +1,41 @@
+"""The tabs, in the order of their digits. Each is imported when it is first opened."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from hermes_tui.engines.errors import UserError
+
+if TYPE_CHECKING:
+    from hermes_tui.screens.view import Tab
+
+
+class TabEntry(NamedTuple):
+    name: str
+    title: str
+    target: str
+    """`module:Class`."""
+
+    def load(self) -> type[Tab]:
+        module, _, name = self.target.partition(":")
+        tab: type[Tab] = getattr(import_module(module), name)
+        return tab
+
+
+TABS = (
+    TabEntry("live", "Live", "hermes_tui.screens.live:LiveTab"),
+    TabEntry("sessions", "Sessions", "hermes_tui.screens.sessions:SessionsTab"),
+    TabEntry("top", "Top", "hermes_tui.screens.top:TopTab"),
+    TabEntry("overhead", "Overhead", "hermes_tui.screens.overhead:OverheadTab"),
+    TabEntry("bench", "Bench", "hermes_tui.screens.bench:BenchTab"),
+    TabEntry("plugins", "Plugins", "hermes_tui.screens.plugins:PluginsTab"),
+    TabEntry("router", "Router", "hermes_tui.screens.router:RouterTab"),
+)
+
+
+def tab_index(name: str) -> int:
+    names = [entry.name for entry in TABS]
+    if name not in names:
+        raise UserError(f"There is no tab named {name!r}. Choose from: {', '.join(names)}.")
+    return names.index(name)

@@ -1,0 +1,151 @@
+"""A column chart in block characters, with labelled axes and a cursor."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+
+from hermes_tui.engines.text import compact
+from hermes_tui.widgets.blocks import RISING
+from hermes_tui.widgets.canvas import Panel
+from hermes_tui.widgets.ink import Cell, Line, Span, fit, muted, width_of
+
+WIDEST_SLOT = 12
+
+
+@dataclass(frozen=True)
+class Point:
+    value: float
+    label: str = ""
+    """For the axis under it; as many labels are written as fit."""
+    caption: str = ""
+    """Shown beside the heading while the cursor is on it."""
+
+
+def round_up(value: float) -> float:
+    """A round top for an axis, whose half is round too."""
+    if value <= 0:
+        return 0
+    unit = 10.0 ** math.floor(math.log10(value))
+    return next(step * unit for step in (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10) if step * unit >= value * 0.9999)
+
+
+class Chart(Panel):
+    """Give it a height of four or more. Where points outnumber the cells, a cell shows its highest.
+
+    `figure` writes the values on the axis. `on_open` gets the index of the point under the cursor.
+    """
+
+    DEFAULT_CSS = "Chart { height: 8; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", "open", tooltip="Show the rows behind the column"),
+        Binding("left,h", "move(-1)", "Previous column", show=False),
+        Binding("right,l", "move(1)", "Next column", show=False),
+    ]
+
+    def __init__(
+        self,
+        heading: Cell = "",
+        *,
+        figure: Callable[[float], str] = compact,
+        on_open: Callable[[int], object] | None = None,
+        empty: str = "Nothing to draw.",
+        style: str = "primary",
+        id: str | None = None,
+    ) -> None:
+        super().__init__(heading, id=id)
+        self.points: Sequence[Point] = ()
+        self.remark: Cell = ""
+        self.empty = empty
+        self.cursor = 0
+        self._figure, self._open, self._style = figure, on_open, style
+        self._owners: list[int | None] = []
+        self._margin = 0
+
+    def show(self, points: Sequence[Point], remark: Cell = "") -> None:
+        """`remark` stands at the right of the heading while the chart has no focus."""
+        if len(points) != len(self.points):
+            self.cursor = max(0, len(points) - 1)
+        self.points, self.remark = points, remark
+        self.can_focus = bool(points)
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        pointed = self.has_focus and bool(self.points)
+        lines = self.heading_lines(width, self.points[self.cursor].caption if pointed else self.remark)
+        rows = max(1, height - len(lines) - 1)
+        top = round_up(max((point.value for point in self.points), default=0))
+        if not top:
+            return [*lines, *[[]] * (rows // 2), fit(muted(self.empty), width, "center")]
+        ticks = {row: self._figure(top * (rows - row) / rows) for row in (0, rows // 2) if rows % 2 == 0}
+        ticks = ticks if rows >= 4 and ticks else {0: self._figure(top)}
+        self._margin = max(len(tick) for tick in ticks.values()) + 2
+        self._owners = self._place(max(1, width - self._margin))
+        runs = [(owner, len(list(cells))) for owner, cells in groupby(self._owners)]
+        for row in range(rows):
+            line = fit(muted(ticks.get(row, "")), self._margin - 2, "right")
+            line.append(Span(" ┐" if row == 0 else " ┤" if row in ticks else " │", "faint"))
+            for owner, size in runs:
+                value = 0 if owner is None else self.points[owner].value
+                eighths = max(1, round(value / top * rows * 8)) if value > 0 else 0
+                block = RISING[max(0, min(8, eighths - (rows - 1 - row) * 8))]
+                chosen = pointed and owner == self.cursor
+                line.append(Span(block * size, "cursor" if chosen else self._style))
+            lines.append(line)
+        return [*lines, self._axis(width, pointed)]
+
+    def _place(self, width: int) -> list[int | None]:
+        """Which point each cell of a row shows; `None` in the gaps."""
+        count = len(self.points)
+        if count > width:
+            groups = (range(x * count // width, (x + 1) * count // width) for x in range(width))
+            return [
+                self.cursor
+                if self.has_focus and self.cursor in group
+                else max(group, key=lambda i: self.points[i].value)
+                for group in groups
+            ]
+        slot = min(width // count, WIDEST_SLOT)
+        if slot < 2 or (slot == 2 and slot * count < width * 0.75):
+            return [x * count // width for x in range(width)]
+        return [index if x < slot - 1 else None for index in range(count) for x in range(slot)]
+
+    def _axis(self, width: int, pointed: bool) -> Line:
+        starts = {owner: x for x, owner in reversed(list(enumerate(self._owners))) if owner is not None}
+        if pointed:
+            label = f"▲ {self.points[self.cursor].label}"
+            x = self._margin + starts.get(self.cursor, 0)
+            if x + width_of(label) > width:
+                label = f"{self.points[self.cursor].label} ▲"
+                x -= width_of(label) - 1
+            return [Span(" " * max(0, x)), Span(label, "bold")]
+        room = max(width_of(point.label) for point in self.points) + 3
+        every = math.ceil(room * len(starts) / len(self._owners))
+        text = f"{'0':>{self._margin - 2}} ┘"
+        for owner in sorted(starts)[::every]:
+            x, label = self._margin + starts[owner], self.points[owner].label
+            if width_of(text) <= x <= width - width_of(label):
+                text += " " * (x - width_of(text)) + label
+        corner = self._margin - 1
+        return [muted(text[:corner]), Span("┘", "faint"), muted(text[corner + 1 :])]
+
+    def action_move(self, step: int) -> None:
+        self.cursor = max(0, min(self.cursor + step, len(self.points) - 1))
+        self.redraw()
+
+    async def action_open(self) -> None:
+        if self.points:
+            await self.call_back(self._open, self.cursor)
+
+    async def on_click(self, event: events.Click) -> None:
+        x = event.get_content_offset_capture(self).x - self._margin
+        if 0 <= x < len(self._owners) and (owner := self._owners[x]) is not None:
+            self.action_move(owner - self.cursor)
+            if event.chain > 1:
+                await self.action_open()

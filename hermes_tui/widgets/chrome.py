@@ -1,0 +1,128 @@
+"""The lines around every tab: the tab bar above and the keys below."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from textual import events
+from textual.binding import Binding
+
+from hermes_tui.widgets.canvas import Canvas
+from hermes_tui.widgets.ink import Cell, Line, Span, muted, spread, width_of, wrap
+
+KEY_NAMES = {
+    "escape": "esc",
+    "question_mark": "?",
+    "exclamation_mark": "!",
+    "slash": "/",
+    "colon": ":",
+    "dollar_sign": "$",
+    "plus": "+",
+    "minus": "-",
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+}
+
+
+def key_name(binding: Binding) -> str:
+    return binding.key_display or " ".join(KEY_NAMES.get(key, key) for key in binding.key.split(","))
+
+
+class TabBar(Canvas):
+    """Two lines: the numbered tabs, and under them where one is and what the figures cover."""
+
+    DEFAULT_CSS = "TabBar { height: 2; }"
+
+    def __init__(self, titles: Sequence[str], on_choose: Callable[[int], object], badge: str = "") -> None:
+        super().__init__()
+        self._titles, self._choose, self._badge = titles, on_choose, badge
+        self._active = 0
+        self._place: Cell = ""
+        self._cover: Cell = ""
+        self._edges: list[int] = []
+
+    def show(self, active: int, place: Cell, cover: Cell) -> None:
+        self._active, self._place, self._cover = active, place, cover
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        badge = [Span(f" {self._badge} ", "badge accent")] if self._badge else []
+        room = width - width_of(badge)
+        needed = sum(len(title) + 4 for title in self._titles)
+        line = [Span("hermes-tui  ", "bold")] if room >= needed + 14 else []
+        self._edges = [width_of(line)]
+        for index, title in enumerate(self._titles):
+            if index == self._active:
+                line.append(Span(f" {index + 1} {title} ", "badge primary"))
+            elif room >= needed:
+                line += [Span(f" {index + 1} ", "primary"), muted(f"{title} ")]
+            elif room >= 3 * len(self._titles) + 10:
+                line.append(muted(f" {index + 1} "))
+            self._edges.append(width_of(line))
+        top = [*line, Span(" " * max(0, room - width_of(line))), *badge]
+        return [top, spread(self._place, self._cover, width)]
+
+    async def on_click(self, event: events.Click) -> None:
+        x, y = event.get_content_offset_capture(self)
+        for index in range(len(self._edges) - 1):
+            if y == 0 and self._edges[index] <= x < self._edges[index + 1]:
+                await self.call_back(self._choose, index)
+
+
+class Warnings(Canvas):
+    """What could not be read, in at most two lines; none when all is well."""
+
+    warnings: Sequence[str] = ()
+
+    def show(self, warnings: Sequence[str]) -> None:
+        self.warnings = warnings
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        lines = [line for warning in self.warnings[:3] for line in wrap(Span(f"⚠ {warning}", "warn"), width)]
+        if len(lines) <= 2:
+            return lines
+        return [lines[0], spread(lines[1], [Span("!", "bold primary"), muted(" more")], width)]
+
+
+class KeyBar(Canvas):
+    """The shown bindings that work right now, nearest first. Help and quit always keep their place."""
+
+    DEFAULT_CSS = "KeyBar { height: 1; }"
+    PINNED = ("help", "app.quit")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._edges: list[tuple[int, str]] = []
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _screen: self.redraw())
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        shown: dict[str, Binding] = {}
+        for active in self.screen.active_bindings.values():
+            if active.binding.show and active.enabled:
+                shown.setdefault(active.binding.action, active.binding)
+        entries = [
+            (binding, [Span(key_name(binding), "bold primary"), muted(f" {binding.description}  ")])
+            for binding in sorted(shown.values(), key=lambda b: (b.action in self.PINNED, b.key != "enter"))
+        ]
+        while sum(width_of(entry) for _, entry in entries) - 2 > width and len(entries) > 1:
+            entries.pop(max(-len(entries), -1 - sum(b.action in self.PINNED for b, _ in entries)))
+        line: Line = []
+        self._edges = []
+        for binding, entry in entries:
+            line += entry
+            self._edges.append((width_of(line), binding.key))
+        return [line]
+
+    def on_click(self, event: events.Click) -> None:
+        x = event.get_content_offset_capture(self).x
+        if key := next((key for edge, key in self._edges if x < edge), None):
+            self.app.simulate_key(key)

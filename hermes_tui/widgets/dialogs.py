@@ -1,0 +1,104 @@
+"""Modal questions. Push one with a callback, or `await view.ask(dialog)` in a view's `spawn`ed job."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widget import Widget
+
+from hermes_tui.widgets.canvas import Lines
+from hermes_tui.widgets.document import Document, Paragraph
+from hermes_tui.widgets.ink import Line, Span, joined, muted
+from hermes_tui.widgets.table import Column, PagedTable
+
+AnswerT = TypeVar("AnswerT")
+
+
+def key_hints(*hints: tuple[str, str]) -> Line:
+    return joined([[Span(key, "bold primary"), muted(f" {meaning}")] for key, meaning in hints], "   ")
+
+
+class Dialog(ModalScreen[AnswerT | None], Generic[AnswerT]):
+    """A titled box over the screen. Subclasses write `body` and call `answer`; Esc answers `None`."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", "cancel")]
+    HINTS: ClassVar[tuple[tuple[str, str], ...]] = (("esc", "close"),)
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.heading = title
+
+    def body(self) -> Iterable[Widget]:
+        raise NotImplementedError
+
+    def hints(self) -> Line:
+        return key_hints(*self.HINTS)
+
+    def compose(self) -> ComposeResult:
+        title = Lines(Span(self.heading, "bold primary"), id="title")
+        yield Vertical(title, *self.body(), Lines(self.hints(), id="hints"), id="box")
+
+    def answer(self, value: AnswerT | None) -> None:
+        if self.is_active:  # a second key may arrive before the box has gone
+            self.dismiss(value)
+
+    def action_cancel(self) -> None:
+        self.answer(None)
+
+
+class Note(Dialog[None]):
+    """Text to read."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,q,question_mark", "cancel", "close")]
+
+    def __init__(self, title: str, *paragraphs: Paragraph) -> None:
+        super().__init__(title)
+        self._paragraphs = paragraphs
+
+    def body(self) -> Iterable[Widget]:
+        yield Document(self._paragraphs)
+
+
+class Confirm(Dialog[bool]):
+    """Yes or no. Only `y` agrees, so that a stray Enter spends no money and overwrites no file."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y,Y", "agree", "yes"), Binding("n,N,q", "cancel", "no")]
+
+    def __init__(self, title: str, *paragraphs: Paragraph, verb: str = "yes") -> None:
+        super().__init__(title)
+        self._paragraphs, self._verb = paragraphs, verb
+
+    def body(self) -> Iterable[Widget]:
+        yield Document(self._paragraphs)
+
+    def hints(self) -> Line:
+        return key_hints(("y", self._verb), ("n", "cancel"))
+
+    def action_agree(self) -> None:
+        self.answer(True)
+
+
+class Menu(Dialog[str]):
+    """One of several `(value, label)` options. The cursor starts on `current`; the answer is the value."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "cancel", "cancel")]
+    HINTS = (("enter", "choose"), ("esc", "cancel"))
+
+    def __init__(self, title: str, options: Sequence[tuple[str, str]], current: str | None = None) -> None:
+        super().__init__(title)
+        self._options, self._current = options, current
+
+    def body(self) -> Iterable[Widget]:
+        columns: list[Column[tuple[str, str]]] = [
+            Column("", lambda option: Span("●" if option[0] == self._current else "", "primary"), 1),
+            Column("", lambda option: option[1], 8, grow=1),
+        ]
+        table = PagedTable(columns, titles=False, on_open=lambda option: self.answer(option[0]))
+        table.show(self._options)
+        table.move_to(next((i for i, option in enumerate(self._options) if option[0] == self._current), 0))
+        yield table

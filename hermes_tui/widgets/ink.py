@@ -1,0 +1,140 @@
+"""Styled text as the widgets draw it: plain strings with style words, never markup.
+
+A `Cell` is a string, a `Span`, or a list of those. Every string is cleaned on its way to the screen, so text
+from sessions, models and plugins can be passed as it is.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from hermes_tui.engines.text import clean
+
+STYLES = {
+    "bold": "bold",
+    "italic": "italic",
+    "muted": "$foreground 65%",
+    "faint": "$foreground 22%",
+    "primary": "$text-primary",
+    "secondary": "$text-secondary",
+    "accent": "$text-accent",
+    "good": "$text-success",
+    "warn": "$text-warning",
+    "bad": "$text-error",
+    "cursor": "on $primary 18%",
+    "badge": "bold reverse",
+}
+"""The words that a span's style is made of, and what each means in the current theme."""
+
+
+class Span(NamedTuple):
+    text: str
+    style: str = ""
+    """Words from `STYLES`, such as `"bold warn"`."""
+
+
+Cell: TypeAlias = str | Span | Sequence[str | Span]
+Line: TypeAlias = list[Span]
+Align: TypeAlias = Literal["left", "right", "center"]
+
+
+def muted(text: str) -> Span:
+    return Span(text, "muted")
+
+
+def spans(cell: Cell) -> Line:
+    """A cell as one line of harmless text."""
+    parts = (cell,) if isinstance(cell, str | Span) else cell
+    return [Span(clean(p)) if isinstance(p, str) else Span(clean(p.text), p.style) for p in parts]
+
+
+def plain(cell: Cell) -> str:
+    return "".join(span.text for span in spans(cell))
+
+
+def width_of(cell: Cell) -> int:
+    return sum(cell_len(span.text) for span in spans(cell))
+
+
+def styled(cell: Cell, style: str) -> Line:
+    """The cell with `style` underneath its own styles."""
+    return [Span(span.text, f"{style} {span.style}") for span in spans(cell)]
+
+
+def joined(cells: Sequence[Cell], separator: str = " · ") -> Line:
+    """The cells that are not empty, with a muted separator between them."""
+    line: Line = []
+    for cell in cells:
+        if width_of(cell):
+            line += [muted(separator), *spans(cell)] if line else spans(cell)
+    return line
+
+
+def crop(cell: Cell, width: int) -> Line:
+    """At most `width` cells wide, ending in `…` if something was cut."""
+    line = spans(cell)
+    sizes = [cell_len(span.text) for span in line]
+    if sum(sizes) <= width:
+        return line
+    kept: Line = []
+    room = width - 1
+    for span, size in zip(line, sizes, strict=True):
+        if size > room:
+            return [*kept, Span(set_cell_size(span.text, room) + "…", span.style)] if width > 0 else []
+        kept.append(span)
+        room -= size
+    return kept
+
+
+def fit(cell: Cell, width: int, align: Align = "left") -> Line:
+    """Exactly `width` cells wide."""
+    line = crop(cell, width)
+    spare = width - sum(cell_len(span.text) for span in line)
+    if spare <= 0:
+        return line
+    before = {"left": 0, "right": spare, "center": spare // 2}[align]
+    return [span for span in (Span(" " * before), *line, Span(" " * (spare - before))) if span.text]
+
+
+def spread(left: Cell, right: Cell, width: int, *, rule: bool = False) -> Line:
+    """One cell at each end of a line, with a faint rule between them if asked. The longer gives way."""
+    end = crop(right, max(width // 2, width - width_of(left) - 2))
+    start = crop(left, width - (width_of(end) + 2 if width_of(end) else 0))
+    gap = max(0, width - width_of(start) - width_of(end))
+    if not rule or gap < 3:
+        return [*start, Span(" " * gap), *end]
+    filler = f"{' ' if width_of(start) else '─'}{'─' * (gap - 2)}{' ' if width_of(end) else '─'}"
+    return [*start, Span(filler, "faint"), *end]
+
+
+def wrap(cell: Cell, width: int) -> list[Line]:
+    """As many lines as the cell needs, broken between words and at its own line ends."""
+    width = max(2, width)
+    lines: list[Line] = [[]]
+    used = 0
+    for part in (cell,) if isinstance(cell, str | Span) else cell:
+        text, style = (part, "") if isinstance(part, str) else part
+        for word in re.findall(r"\n|[^ \n]+| +", clean(text, multiline=True)):
+            if word == "\n":
+                lines.append([])
+                used = 0
+                continue
+            for piece in chop_cells(word, width) if cell_len(word) > width else (word,):
+                size = cell_len(piece)
+                if used + size > width:
+                    if piece.isspace():
+                        used = width
+                        continue
+                    lines.append([])
+                    used = 0
+                line = lines[-1]
+                if line and line[-1].style == style:
+                    line[-1] = Span(line[-1].text + piece, style)
+                else:
+                    line.append(Span(piece, style))
+                used += size
+    return lines

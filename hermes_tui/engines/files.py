@@ -166,3 +166,8 @@ def atomic_writer(path: Path, mode: int | None = None) -> Iterator[IO[bytes]]:
 def write_atomic(path: Path, content: str | bytes, mode: int | None = None) -> None:
     with atomic_writer(path, mode) as file:
         file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+
+
+def is_writable(path: Path) -> bool:
+    """False also where only the superuser could write: a folder made read-only is meant to stay as it is."""
+    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)

@@ -22,7 +22,9 @@ def read_json_object(path: Path) -> dict[str, Any]:
     try:
         value = json.loads(read_text(path).strip() or "{}")
     except json.JSONDecodeError as error:
-        raise UserError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Mend that line.") from error
+        raise UserError(
+            f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Mend that line."
+        ) from error
     except (RecursionError, ValueError) as error:
         raise UserError(f"{path}: nested too deeply, or holds too long a number. Mend the file.") from error
     if not isinstance(value, dict):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,3 +26,13 @@ class Workspace:
     def profiles(self) -> list[Profile]:
         """The first home's profiles, or just the chosen one."""
         return [self.home.profile(self.profile)] if self.profile else self.home.profiles()
+
+    def to_json(self) -> str:
+        homes = [str(home.path) for home in self.homes]
+        ledger = self.ledger_path and str(self.ledger_path)
+        return json.dumps([homes, ledger, self.profile, self.timezone, self.offline, self.demo])
+
+    @classmethod
+    def from_json(cls, text: str) -> Workspace:
+        homes, ledger, profile, *rest = json.loads(text)
+        return cls(tuple(Home(Path(home)) for home in homes), profile, ledger and Path(ledger), *rest)

@@ -1,0 +1,118 @@
+"""One pure function from all that was observed of a session family to its calls.
+
+A family is a session with its compression children and branches, which share copies of messages.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+
+from hermes_tui.engines.ledger.reconcile.model import (
+    Call,
+    Evidence,
+    Surroundings,
+    distinct_measurements,
+    from_measurement,
+)
+from hermes_tui.engines.ledger.reconcile.model_calls import (
+    adopt_proxied,
+    complete_routes,
+    join_recorded,
+    pair_up,
+)
+from hermes_tui.engines.ledger.reconcile.proxied import explain_missing
+from hermes_tui.engines.ledger.reconcile.remainders import assume_review_writes, open_accounts, settle
+from hermes_tui.engines.ledger.reconcile.timeline import logged_calls
+from hermes_tui.engines.ledger.reconcile.tool_calls import join_tools, original_messages
+from hermes_tui.engines.observations import Measurement
+from hermes_tui.engines.usage import Route
+
+__all__ = ["Call", "Evidence", "Reconciled", "Surroundings", "reconcile"]
+
+
+@dataclass(frozen=True)
+class Reconciled:
+    calls: dict[str, list[Call]]
+    """By session id, in order of time."""
+    claims: dict[str, bool]
+    """The proxy's calls that are this family's, by id; True where another source saw the same call."""
+
+
+def reconcile(
+    family: Sequence[Evidence],
+    surroundings: Surroundings,
+    proxied: Sequence[Measurement] = (),
+    claimed_elsewhere: Container[str] = (),
+) -> Reconciled:
+    """`proxied` are the proxy's calls of that time. One that is `claimed_elsewhere` is taken only on proof."""
+    family = sorted(family, key=lambda evidence: (evidence.facts.started_at, evidence.facts.id))
+    calls: dict[str, list[Call]] = {evidence.facts.id: [] for evidence in family}
+    models, tools, replies = _join_sources(family, surroundings)
+
+    offers = distinct_measurements(proxied)
+    offered = dict(enumerate(from_measurement("", seen) for seen in offers))
+    claims = {}
+    for call, place in pair_up(models, list(offered.values())):
+        adopt_proxied(call, offered.pop(place))
+        claims[offers[place].id] = True
+    offered = {place: call for place, call in offered.items() if offers[place].id not in claimed_elsewhere}
+
+    for call in models:
+        calls[call.session_id].append(call)
+    for evidence in family:
+        facts, own = evidence.facts, calls[evidence.facts.id]
+        complete_routes(own, evidence, surroundings)
+        assume_review_writes(own, facts, surroundings)
+        span = (facts.started_at, max(replies[facts.id], default=facts.started_at))
+        for account in open_accounts(facts, own):
+            for place in explain_missing(account, offered, span) if offered else ():
+                call = offered.pop(place)
+                call.session_id, call.purpose = facts.id, account.total.task or "main"
+                claims[offers[place].id] = False
+                account.calls.append(call)
+                own.append(call)
+            own += settle(account, facts, replies[facts.id], surroundings)
+
+    for evidence in family:
+        own = calls[evidence.facts.id]
+        _add_tools(own, [call for call in tools if call.session_id == evidence.facts.id], evidence)
+        own.sort(key=lambda call: call.started_at)
+    return Reconciled(calls, claims)
+
+
+def _join_sources(
+    family: Sequence[Evidence], surroundings: Surroundings
+) -> tuple[list[Call], list[Call], dict[str, list[float]]]:
+    ids = {evidence.facts.id for evidence in family}
+    logged_models: list[Call] = []
+    logged_tools: list[Call] = []
+    untagged_tools: list[Call] = []
+    recorded: list[Call] = []
+    for evidence in family:
+        models, tools, untagged = logged_calls(evidence, ids, surroundings.log_zone)
+        logged_models += models
+        logged_tools += tools
+        untagged_tools += untagged
+        recorded += [
+            from_measurement(evidence.facts.id, seen) for seen in distinct_measurements(evidence.measurements)
+        ]
+    stored_tools, replies = original_messages(family)
+    models = join_recorded(logged_models, [call for call in recorded if call.kind == "llm"])
+    recorded_tools = [call for call in recorded if call.kind == "tool"]
+    return models, join_tools(stored_tools, recorded_tools, logged_tools, untagged_tools), replies
+
+
+def _add_tools(calls: list[Call], tools: list[Call], evidence: Evidence) -> None:
+    """A tool call takes the route of the model that asked for it, so that it counts under that model."""
+    askers = sorted(
+        (call for call in calls if call.purpose in ("main", "review")), key=lambda call: call.ended_at
+    )
+    routes = [call.route for call in askers] or [
+        Route(*total[:4]) if (total := evidence.facts.total) else Route("")
+    ]
+    times = [call.ended_at for call in askers]
+    for tool in tools:
+        tool.route = routes[max(0, bisect_right(times, tool.ended_at) - 1)]
+    calls += tools

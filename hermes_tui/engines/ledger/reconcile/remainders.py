@@ -1,0 +1,207 @@
+"""Holding a session's known calls against the totals in `state.db`."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, tzinfo
+
+from hermes_tui.engines.clock import day_of
+from hermes_tui.engines.ledger.reconcile.model import Call, Surroundings, apportion
+from hermes_tui.engines.observations import SessionFacts, Total
+from hermes_tui.engines.usage import Route, Usage
+
+_COUNT_FIELDS = Total._fields[5:11]
+# Hermes 0.13 stores a reply when its turn ends, and 0.19 a moment after it counts the call.
+_REPLY_DELAY_SECONDS = 60
+
+
+@dataclass(slots=True)
+class Account:
+    """One total, and the known calls that it includes."""
+
+    session_id: str
+    total: Total
+    any_model: bool = False
+    """The total mixes all the session's models."""
+    calls: list[Call] = field(default_factory=list)
+
+    def missing(self) -> tuple[int, int, int, int]:
+        """The calls, and the uncached, cached and output tokens, that no known call explains."""
+        total = self.total
+        uncached, cached, output = (
+            total.input_tokens + total.cache_write_tokens,
+            total.cache_read_tokens,
+            total.output_tokens,
+        )
+        for call in self.calls:
+            if usage := call.usage:
+                uncached -= usage[0] + usage[2]
+                cached -= usage[1]
+                output -= usage[3]
+        return total.calls - len(self.calls), uncached, cached, output
+
+
+def open_accounts(facts: SessionFacts, calls: Sequence[Call]) -> list[Account]:
+    if facts.total is None:
+        return []
+    counted = [call for call in calls if call.counted]
+    by_model: dict[str, Account] = {}
+    accounts = []
+    for total in facts.usage:
+        if total.task:
+            accounts.append(Account(facts.id, _with_provider(total, facts)))
+        elif total.model in by_model:
+            by_model[total.model].total = _merged(by_model[total.model].total, total)
+        else:
+            by_model[total.model] = Account(facts.id, total)
+    main_rows = [total for total in facts.usage if not total.task]
+    if len(by_model) < len(main_rows) and not counted:
+        return [Account(facts.id, total) for total in main_rows] + accounts  # one model, bought in two places
+    for call in counted:
+        if call.name in by_model:
+            by_model[call.name].calls.append(call)
+    # An upgrade files all of an old session under its first model, and some writers skip the usage table.
+    is_split_right = sum(len(account.calls) for account in by_model.values()) == len(counted) and all(
+        sum(row[place] for row in main_rows) >= facts.total[place] for place in range(5, 10)
+    )
+    if by_model and is_split_right:
+        return [*by_model.values(), *accounts]
+    return [Account(facts.id, facts.total, True, counted), *accounts]
+
+
+def _merged(first: Total, second: Total) -> Total:
+    larger = max(first, second, key=lambda total: total.calls)
+    sums = {name: getattr(first, name) + getattr(second, name) for name in (*_COUNT_FIELDS, "hermes_usd")}
+    return larger._replace(
+        first_seen=min(first.first_seen, second.first_seen),
+        last_seen=max(first.last_seen, second.last_seen),
+        **sums,
+    )
+
+
+def _with_provider(total: Total, facts: SessionFacts) -> Total:
+    """Auxiliary rows say `auto`; the same endpoint in a main row says who that was."""
+    if total.provider not in ("", "auto"):
+        return total
+    for other in (*facts.usage, facts.total):
+        if other and not other.task and total.base_url in ("", other.base_url):
+            return total._replace(
+                provider=other.provider, base_url=other.base_url, billing_mode=other.billing_mode
+            )
+    return total._replace(provider="")
+
+
+def settle(
+    account: Account, facts: SessionFacts, replies: Sequence[float], surroundings: Surroundings
+) -> list[Call]:
+    """Fills in what the log leaves out of the account's calls, and returns the remainders."""
+    rest = _remainders(account, facts, replies, surroundings.zone)
+    vague = [call for call in account.calls if call.origin == "log"] + rest
+    total = account.total
+    exact = [call.usage for call in account.calls if call.origin != "log" and call.usage]
+    if (writes := total.cache_write_tokens - sum(usage.cache_write_tokens for usage in exact)) > 0:
+        charging = vague
+        if account.any_model:
+            charging = [call for call in vague if surroundings.charges_for_writes(call.route, call.ended_at)]
+        _share_writes(writes, charging or vague)
+    if (reasoning := total.reasoning_tokens - sum(usage.reasoning_tokens for usage in exact)) > 0:
+        _share_reasoning(reasoning, vague)
+    everything = account.calls + rest
+    if total.hermes_usd and len({call.name for call in everything}) == 1:
+        _share_estimate(total, everything)
+    return rest
+
+
+def _remainders(account: Account, facts: SessionFacts, replies: Sequence[float], zone: tzinfo) -> list[Call]:
+    total = account.total
+    calls, uncached, cached, output = (max(0, number) for number in account.missing())
+    if not (calls or uncached or cached or output):
+        return []
+    is_count_guessed = not total.calls and not account.calls  # from before Hermes counted calls
+    if is_count_guessed:
+        calls = max(1, len(replies))
+    days = _unexplained_days(account, facts, replies, zone)
+    counts = apportion(calls, [weight for _, weight in days])
+    parts = [(at, number) for (at, _), number in zip(days, counts, strict=True) if number] or [
+        (days[-1][0], 0)
+    ]
+    weights = [number or 1 for _, number in parts]
+    shares = zip(parts, *(apportion(tokens, weights) for tokens in (uncached, cached, output)), strict=True)
+    # An auxiliary row that counts one call is that call, measured.
+    origin = "state" if total.task and total.calls == calls == 1 else "remainder"
+    route, purpose = Route(*total[:4]), total.task or "main"
+    rest = []
+    for (at, number), fresh, read, written in shares:
+        usage = Usage(fresh, read, 0, written)
+        call = Call(account.session_id, "llm", total.model, route, at, None, origin, usage, purpose, True)
+        call.calls, call.estimated = number, len(parts) > 1 or is_count_guessed
+        call.estimated |= account.any_model and any(known.name != total.model for known in account.calls)
+        rest.append(call)
+    return rest
+
+
+def _unexplained_days(
+    account: Account, facts: SessionFacts, replies: Sequence[float], zone: tzinfo
+) -> list[tuple[float, int]]:
+    """For each day with replies that no known call explains: its first reply's time, and their number."""
+    total = account.total
+    fallback = [(total.last_seen or facts.started_at, 1)]
+    if total.last_seen:
+        if total.calls == 1:
+            return fallback
+        replies = [
+            at for at in replies if total.first_seen - 1 <= at <= total.last_seen + _REPLY_DELAY_SECONDS
+        ]
+    if not replies:
+        return fallback
+    first, last = min(replies), max(replies)
+    if day_of(first, zone) == day_of(last, zone):
+        return [(first, 1)]
+    by_day: dict[date, list[float]] = defaultdict(list)
+    for at in replies:
+        by_day[day_of(at, zone)].append(at)
+    known = Counter(day_of(call.ended_at, zone) for call in account.calls)
+    days = [(min(times), len(times) - known[day]) for day, times in by_day.items() if len(times) > known[day]]
+    return sorted(days) or [(first, 1)]
+
+
+def _share_writes(writes: int, calls: Sequence[Call]) -> None:
+    uncached = [call.usage.input_tokens if call.usage else 0 for call in calls]
+    is_guess = sum(map(bool, uncached)) > 1 and writes < sum(uncached)
+    for call, share in zip(calls, apportion(min(writes, sum(uncached)), uncached), strict=True):
+        if usage := call.usage:
+            call.usage = Usage(usage[0] - share, usage[1], share, usage[3])
+            call.estimated |= is_guess
+
+
+def _share_reasoning(reasoning: int, calls: Sequence[Call]) -> None:
+    output = [call.usage.output_tokens if call.usage else 0 for call in calls]
+    for call, share in zip(calls, apportion(min(reasoning, sum(output)), output), strict=True):
+        if usage := call.usage:
+            call.usage = Usage(usage[0], usage[1], usage[2], usage[3], share)
+            call.reasoning_estimated = len(calls) > 1
+
+
+def _share_estimate(total: Total, calls: Sequence[Call]) -> None:
+    """Hermes's own figure, spread by the usual ratios between the rates of the token classes."""
+
+    def weight(fresh: int, read: int, written: int, output: int) -> float:
+        return fresh + read / 10 + written * 1.25 + output * 4
+
+    if whole := weight(*total[6:10]):
+        for call in calls:
+            if call.usage:
+                call.hermes_usd = total.hermes_usd * weight(*call.usage[:4]) / whole
+
+
+def assume_review_writes(calls: Sequence[Call], facts: SessionFacts, surroundings: Surroundings) -> None:
+    """No total covers a review. Where the session writes to the cache, a review's new tokens are writes too."""
+    if facts.total is None or not facts.total.cache_write_tokens:
+        return
+    for call in calls:
+        is_logged_review = call.purpose == "review" and call.origin == "log"
+        if is_logged_review and call.usage and surroundings.charges_for_writes(call.route, call.ended_at):
+            call.usage = call.usage._replace(input_tokens=0, cache_write_tokens=call.usage.input_tokens)
+            call.estimated = True

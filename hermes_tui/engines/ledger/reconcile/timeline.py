@@ -1,0 +1,171 @@
+"""One session's log lines as calls: with real times, their purpose, and the session that owns them."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+
+from hermes_tui.engines.ledger.reconcile.model import Call, Evidence
+from hermes_tui.engines.observations import LogCall, LogEvent, LogFailure, LogTool
+from hermes_tui.engines.usage import Route, Usage
+
+QUARTER_HOUR = 900
+_MAX_OFFSET = 14 * 3600
+# A logged latency is rounded to a tenth of a second.
+_ROUNDING = 0.15
+_NO_ROUTE = Route("")
+
+_Line = LogEvent | LogCall | LogFailure | LogTool
+
+
+@dataclass(slots=True)
+class _Stream:
+    """One agent object's run of calls. A review has its own, which may overlap the next turn."""
+
+    is_open: bool = False
+    last_number: int = 0
+    ready_at: float = 0.0
+    last_call_at: float = 0.0
+    just_began: bool = False
+
+    def expects(self, number: int) -> bool:
+        return self.is_open and (number == self.last_number + 1 or (self.just_began and number == 1))
+
+
+def logged_calls(
+    evidence: Evidence, family: Container[str], log_zone: tzinfo
+) -> tuple[list[Call], list[Call], list[Call]]:
+    """Model calls, tool calls, and tool lines that may be another session's."""
+    models: list[Call] = []
+    tools: list[Call] = []
+    untagged: list[Call] = []
+    owner = evidence.facts.id
+    main, review = _Stream(), _Stream()
+    routes: dict[tuple[str, str], Route] = {}
+    for at, _, line in _in_order(evidence, log_zone):
+        if type(line) is LogCall:
+            stream = review if review.is_open and _is_review(line, at, main, review) else main
+            stream.last_number, stream.just_began = line.number, False
+            stream.ready_at = stream.last_call_at = at
+            if (route := routes.get(line[2:4])) is None:
+                route = routes[line[2:4]] = Route(line.model, line.provider)
+            usage = Usage(
+                line.prompt_tokens - line.cache_read_tokens, line.cache_read_tokens, 0, line.output_tokens
+            )
+            purpose = "main" if stream is main else "review"
+            models.append(
+                Call(
+                    owner,
+                    "llm",
+                    line.model,
+                    route,
+                    at,
+                    line.latency_ms,
+                    "log",
+                    usage,
+                    purpose,
+                    stream is main,
+                )
+            )
+        elif type(line) is LogTool:
+            call = Call(owner, "tool", line.name, _NO_ROUTE, at, line.latency_ms, "log")
+            call.error_type, call.chars = line.error_type, line.chars
+            if review.is_open and review.last_call_at > main.last_call_at:
+                call.purpose = "review"
+            (tools if line.tagged else untagged).append(call)
+        elif type(line) is LogFailure:
+            route = Route(line.model, line.provider, line.base_url)
+            purpose = "review" if review.is_open and not main.is_open else "main"
+            models.append(
+                Call(owner, "llm", line.model, route, at, None, "log", None, purpose, False, line.error_type)
+            )
+        elif type(line) is LogEvent:
+            if line.event == "handover":
+                owner = line.detail if line.detail in family else owner
+            elif line.event == "review":
+                review = _Stream(is_open=True, ready_at=at, just_began=True)
+            elif line.event == "end":
+                ends_review = review.is_open and (not main.is_open or review.last_call_at > main.last_call_at)
+                (review if ends_review else main).is_open = False
+            else:
+                owner = evidence.facts.id
+                main.is_open, main.just_began, main.ready_at = True, True, at
+    return models, tools, untagged
+
+
+def _is_review(line: LogCall, at: float, main: _Stream, review: _Stream) -> bool:
+    if not review.expects(line.number):
+        return False
+    if not main.expects(line.number):
+        return True
+    # Both wait for this number. A call starts soon after its own stream was ready, and never before.
+    started_at = at - line.latency_ms / 1000 + _ROUNDING
+    ready = [stream for stream in (main, review) if stream.ready_at <= started_at]
+    return max(ready, key=lambda stream: stream.ready_at, default=main) is review
+
+
+def _in_order(evidence: Evidence, log_zone: tzinfo) -> list[tuple[float, int, _Line]]:
+    ranked: list[tuple[int, Sequence[_Line]]] = [
+        (0, [event for event in evidence.events if event.event != "end"]),
+        (1, evidence.log_failures),
+        (2, evidence.log_calls),
+        (3, evidence.log_tools),
+        (4, [event for event in evidence.events if event.event == "end"]),
+    ]
+    if not any(lines for _, lines in ranked):
+        return []
+    to_unix = _clock(evidence, log_zone)
+    return sorted({(to_unix(line.wall), rank, line) for rank, lines in ranked for line in lines})
+
+
+def _clock(evidence: Evidence, log_zone: tzinfo) -> Callable[[float], float]:
+    """Log times have no zone, so the offset is read off moments that the database has too."""
+    anchors = sorted(
+        [message.at for message in evidence.messages] + [seen.ended_at for seen in evidence.measurements]
+    )
+    walls = [line.wall for line in (*evidence.events, *evidence.log_calls, *evidence.log_failures)]
+    walls = walls or [line.wall for line in evidence.log_tools]
+    assumed = [_zone_offset(wall, log_zone) for wall in (min(walls), max(walls))]
+    derived = []
+    if first_turns := [event.wall for event in evidence.events if event.event == "first_turn"]:
+        derived.append(_offset_between(min(first_turns), evidence.facts.started_at, tolerance=90))
+    if evidence.log_calls:
+        last_counted = max((total.last_seen for total in evidence.facts.usage if not total.task), default=0.0)
+        last_seen = last_counted or (anchors[-1] if anchors else 0.0)
+        # The last few, because a review's calls follow the last one that the database counts.
+        for call in sorted(evidence.log_calls, reverse=True)[:17]:
+            if (offset := _offset_between(call.wall, last_seen, tolerance=3)) is not None:
+                derived.append(offset)
+                break
+    found = [offset for offset in derived if offset is not None]
+    if assumed[0] != assumed[1] and set(found) <= set(assumed):
+        found = []
+    if not found and assumed[0] == assumed[1]:
+        found = assumed[:1]
+    offsets = list(dict.fromkeys(found or assumed))
+    if len(offsets) == 1:
+        return lambda wall: wall - offsets[0]
+
+    def across_a_clock_change(wall: float) -> float:
+        fallback = offsets[0] if found else _zone_offset(wall, log_zone)
+        nearest = min(offsets, key=lambda offset: (_distance(anchors, wall - offset), offset != fallback))
+        return wall - (nearest if _distance(anchors, wall - nearest) < QUARTER_HOUR / 2 else fallback)
+
+    return across_a_clock_change
+
+
+def _offset_between(wall: float, moment: float, *, tolerance: float) -> float | None:
+    offset = round((wall - moment) / QUARTER_HOUR) * QUARTER_HOUR
+    return offset if abs(offset) <= _MAX_OFFSET and abs(wall - moment - offset) <= tolerance else None
+
+
+def _zone_offset(wall: float, zone: tzinfo) -> float:
+    offset = datetime.fromtimestamp(wall, UTC).replace(tzinfo=zone).utcoffset()
+    return offset.total_seconds() if offset else 0.0
+
+
+def _distance(moments: Sequence[float], moment: float) -> float:
+    place = bisect_left(moments, moment)
+    return min((abs(near - moment) for near in moments[max(0, place - 1) : place + 1]), default=float("inf"))

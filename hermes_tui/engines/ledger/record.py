@@ -1,0 +1,104 @@
+"""Storing observations, and loading a session family's evidence back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hermes_tui.engines.hermes.state import job_of
+from hermes_tui.engines.ledger.reconcile.model import LIST_NAMES, Evidence
+from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.observations import Observation, SessionFacts, Total
+
+_KINDS: dict[str, Any] = {name: kind for kind, name in LIST_NAMES.items()}
+_SHARES_MESSAGES = ("compression", "branch")
+
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+@dataclass(frozen=True)
+class Member:
+    key: int
+    profile: str
+    evidence: Evidence
+
+
+def session_key(ledger: Ledger, profile: str, session_id: str) -> int:
+    """The session's number, given now if it is new."""
+    found = ledger.db.execute("SELECT key FROM sessions WHERE id = ? AND profile = ?", (session_id, profile))
+    if row := found.fetchone():
+        return int(row[0])
+    added = ledger.db.execute(
+        "INSERT INTO sessions (id, profile, job_id) VALUES (?, ?, ?)",
+        (session_id, profile, job_of(session_id)),
+    )
+    return added.lastrowid or 0
+
+
+def mark_dirty(ledger: Ledger, keys: Iterable[int]) -> None:
+    ledger.db.executemany("INSERT OR IGNORE INTO dirty VALUES (?)", ((key,) for key in keys))
+
+
+def observe(ledger: Ledger, key: int, observations: Sequence[Observation]) -> None:
+    batch: dict[str, list[Observation]] = {}
+    for observation in observations:
+        batch.setdefault(LIST_NAMES[type(observation)], []).append(observation)
+    if batch:
+        ledger.db.execute("INSERT INTO observations (session, batch) VALUES (?, ?)", (key, to_json(batch)))
+    ledger.db.execute("INSERT OR IGNORE INTO dirty VALUES (?)", (key,))
+
+
+def observe_all(ledger: Ledger, profile: str, seen: Mapping[str, Sequence[Observation]]) -> None:
+    for session_id, observations in seen.items():
+        observe(ledger, session_key(ledger, profile, session_id), observations)
+
+
+def encode_totals(facts: SessionFacts) -> str:
+    return to_json([facts.total, *facts.usage])
+
+
+def decode_totals(stored: str) -> tuple[Total, tuple[Total, ...]]:
+    total, *usage = (Total(*row) for row in json.loads(stored))
+    return total, tuple(usage)
+
+
+def load_family(ledger: Ledger, key: int) -> list[Member]:
+    """The session with all that are joined to it by compression or branching."""
+    members: dict[int, Member] = {}
+    waiting = [key]
+    while waiting:
+        if (key := waiting.pop()) in members or (member := _load(ledger, key)) is None:
+            continue
+        members[key] = member
+        facts = member.evidence.facts
+        relatives = ledger.db.execute(
+            "SELECT key FROM sessions WHERE parent_id = ?1 AND profile = ?2 AND relation IN (?4, ?5) "
+            "UNION ALL SELECT key FROM sessions WHERE id = ?3 AND profile = ?2",
+            (
+                facts.id,
+                member.profile,
+                facts.parent_id if facts.relation in _SHARES_MESSAGES else None,
+                *_SHARES_MESSAGES,
+            ),
+        )
+        waiting += [relative for (relative,) in relatives]
+    return list(members.values())
+
+
+def _load(ledger: Ledger, key: int) -> Member | None:
+    row = ledger.db.execute(
+        "SELECT profile, totals, id, source, parent_id, relation, title, chat, job_id, started_at "
+        "FROM sessions LEFT JOIN session_state ON session = key WHERE key = ?",
+        (key,),
+    ).fetchone()
+    if row is None:
+        return None
+    profile, totals, *identity = row
+    evidence = Evidence(SessionFacts._make((*identity, *(decode_totals(totals) if totals else (None, ())))))
+    for (batch,) in ledger.db.execute("SELECT batch FROM observations WHERE session = ?", (key,)):
+        for name, rows in json.loads(batch).items():
+            kind = _KINDS[name]
+            getattr(evidence, name).extend([kind(*fields) for fields in rows])
+    return Member(key, profile, evidence)

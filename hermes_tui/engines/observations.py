@@ -1,0 +1,158 @@
+"""What a source saw, before anything is reconciled. Counts, sizes and names only: never text.
+
+The ledger stores these tuples as JSON arrays, so a new field goes last and has a default.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+MAX_COUNT = 10**12
+MAX_TIME = 4_102_444_800.0  # the year 2100
+
+
+class LogEvent(NamedTuple):
+    """Log times are `wall`: the local clock's reading taken as if it were UTC."""
+
+    wall: float
+    event: str
+    """`first_turn`, `turn`, `review`, `end`, or `handover` to a compression child."""
+    detail: str
+    """A turn's platform, or the child's id."""
+
+
+class LogCall(NamedTuple):
+    wall: float
+    number: int
+    model: str
+    provider: str
+    prompt_tokens: int
+    cache_read_tokens: int
+    output_tokens: int
+    latency_ms: int
+
+
+class LogFailure(NamedTuple):
+    wall: float
+    error_type: str
+    model: str
+    provider: str
+    base_url: str
+
+
+class LogTool(NamedTuple):
+    wall: float
+    name: str
+    latency_ms: int
+    chars: int
+    """-1 where the line gives none."""
+    error_type: str
+    tagged: bool
+    """Tools run in parallel log no session, so their lines are only offered to the likely ones."""
+
+
+class StoredMessage(NamedTuple):
+    order: int
+    at: float
+    role: str
+    """`u`ser, `a`ssistant, `t`ool, or `c` for the summary that compression leaves."""
+    mark: str = ""
+    """A tool result's call id; for a user message, a short checksum that tells its copies."""
+    name: str = ""
+    chars: int = 0
+    error_type: str = ""
+
+
+class Measurement(NamedTuple):
+    """One call from the recorder's or the proxy's spool."""
+
+    id: str
+    origin: str
+    kind: str
+    started_at: float
+    ended_at: float
+    name: str
+    provider: str = ""
+    base_url: str = ""
+    purpose: str = ""
+    usage: tuple[int, ...] | None = None
+    billed_usd: float | None = None
+    error_type: str = ""
+    counted: bool = True
+    """Whether `state.db` counts it."""
+    tool_call_id: str = ""
+    chars: int = -1
+    platform: str = ""
+    extras: dict[str, Any] | None = None
+
+
+class Total(NamedTuple):
+    """A sum that `state.db` keeps."""
+
+    model: str
+    provider: str
+    base_url: str
+    billing_mode: str
+    task: str
+    calls: int
+    input_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
+    reasoning_tokens: int
+    hermes_usd: float = 0.0
+    first_seen: float = 0.0
+    last_seen: float = 0.0
+
+
+class SessionFacts(NamedTuple):
+    id: str
+    source: str = ""
+    parent_id: str | None = None
+    relation: str | None = None
+    title: str | None = None
+    chat: str | None = None
+    job_id: str | None = None
+    started_at: float = 0.0
+    total: Total | None = None
+    """The session's own row; None for a session that only a log or a spool has seen."""
+    usage: tuple[Total, ...] = ()
+    """By model and task, where Hermes keeps that."""
+
+
+Observation = LogEvent | LogCall | LogFailure | LogTool | StoredMessage | Measurement
+
+
+def as_count(value: object) -> int:
+    """A count from a source that may hold anything."""
+    if type(value) is not int:
+        try:
+            value = int(float(value))  # type: ignore[arg-type]
+        except (TypeError, ValueError, OverflowError):
+            return 0
+    return value if 0 <= value <= MAX_COUNT else 0
+
+
+def as_time(value: object) -> float:
+    """Unix seconds, or 0 for what is not a plausible time."""
+    try:
+        seconds = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return 0.0
+    return seconds if 86400 < seconds < MAX_TIME else 0.0
+
+
+def as_name(value: object, limit: int = 300) -> str:
+    if value is None:
+        return ""
+    text = value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
+    return text[:limit] if text.isascii() else text[:limit].encode("utf-8", "replace").decode()
+
+
+def public_url(url: object) -> str:
+    """A base URL without credentials, query or trailing slash."""
+    text = as_name(url, 2000)
+    if "@" in text:
+        text = re.sub(r"^(\w+://)?[^/]*@", r"\1", text)
+    return text.partition("?")[0].partition("#")[0].rstrip("/")[:300]

@@ -13,7 +13,6 @@ from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.worker import WorkerFailed
 
-from hermes_tui.engines.ledger import ingest
 from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.settings import load_settings
 from hermes_tui.engines.workspace import Workspace
@@ -108,7 +107,7 @@ async def screenshot(
     app = HermesTui(workspace, clock=clock, follow=False, tab=tab, scope=scope)
     async with app.run_test(size=size) as pilot:
         if workspace.home.exists:
-            app.shell.follower.take(await app.context.view(ingest.ingest))
+            app.shell.follower.take(await app.context.read_everything())
         app.shell.view.reload()
         await app.shell.view.loaded()
         await pilot.pause()

@@ -19,7 +19,7 @@ FIGURES: tuple[Column[CallRow], ...] = (
     Column("In", figures.call_input, 8, "right", minor=1, sort="tokens"),
     Column("Cached", figures.call_cached, 6, "right", minor=6),
     Column("Out", figures.call_output, 6, "right", minor=5),
-    Column("Took", figures.call_latency, 7, "right", minor=2, sort="latency"),
+    Column("Took", figures.call_latency, 7, "right", minor=4, sort="latency"),
     Column("Cost", figures.call_cost, 8, "right", sort="cost"),
 )
 
@@ -29,7 +29,7 @@ def call_columns(view: View, *, time_width: int = 12) -> list[Column[CallRow]]:
     return [
         Column("When", lambda call: muted(view.context.when(call.started_at)), time_width, minor=3),
         Column("Platform", lambda call: muted(call.platform), 8, minor=7),
-        Column("Session", lambda call: muted(call.session_title or call.session_id), 13, grow=3, minor=4),
+        Column("Session", lambda call: muted(call.session_title or call.session_id), 11, grow=3, minor=2),
         Column("Call", figures.call_name, 19, grow=2),
         *FIGURES,
     ]
@@ -38,7 +38,7 @@ def call_columns(view: View, *, time_width: int = 12) -> list[Column[CallRow]]:
 def set_price(view: View, call: CallRow) -> None:
     from hermes_tui.screens.price_form import ask_price
 
-    view.spawn(lambda: ask_price(view, call.route), group="price")
+    view.spawn(lambda: ask_price(view, call), group="price")
 
 
 class CallTable(PagedTable[CallRow]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from hermes_tui.engines.clock import RANGES, SYSTEM_ZONE, range_start
 from hermes_tui.engines.ledger import ingest
 from hermes_tui.engines.ledger.front import AsyncLedger
 from hermes_tui.engines.ledger.rows import Scope
+from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.workspace import Workspace
 
 ResultT = TypeVar("ResultT")
@@ -68,6 +70,16 @@ class Context:
         if self._opening is None or (self._opening.done() and self._opening.exception()):
             self._opening = asyncio.create_task(self._open())
         return await asyncio.shield(self._opening)
+
+    async def read_everything(self) -> ingest.Progress:
+        """Bring the ledger up to date once, where no worker follows Hermes."""
+
+        def read() -> ingest.Progress:
+            with closing(Ledger(self.workspace)) as ledger:
+                return ingest.ingest(ledger)
+
+        await self.ledger()
+        return await asyncio.to_thread(read)
 
     async def close(self) -> None:
         if self._opening is not None:

@@ -99,4 +99,11 @@ def call_cost(call: CallRow) -> Cell:
 
 
 def axis_money(usd: float) -> str:
-    return f"${compact(usd)}" if usd >= 1000 else f"${usd:.6f}".rstrip("0").rstrip(".")
+    if usd >= 1000:
+        return f"${compact(usd)}"
+    whole, _, cents = f"{usd:.6f}".rstrip("0").partition(".")
+    return f"${whole}.{cents:0<2}" if cents else f"${whole}"
+
+
+def cached(totals: Totals) -> str:
+    return percent(totals.cache_hit_rate) if totals.prompt_tokens else ""

@@ -25,6 +25,7 @@ from hermes_tui.widgets.table import Column, PagedTable
 if TYPE_CHECKING:
     from hermes_tui.export.report import Report
 
+NO_CALLS = "No calls yet. Talk to Hermes, and they appear here as they are made."
 AGEING_SECONDS = 30
 """The burn rate and the list of active sessions change with time alone."""
 
@@ -58,9 +59,7 @@ class LiveTab(Tab):
             on_open=self._open_session,
             id="active",
         )
-        self.feed = CallTable(
-            self, heading="Latest calls", empty="No calls in this range. Press t to widen it."
-        )
+        self.feed = CallTable(self, heading="Latest calls")
 
     def compose(self) -> ComposeResult:
         yield from (self.stats, self.chart, self.active, self.feed)
@@ -85,14 +84,7 @@ class LiveTab(Tab):
         self.active.show(live.active)
         time_width = max((len(context.when(call.started_at)) for call in live.feed), default=8)
         self.feed.columns = call_columns(self, time_width=time_width)
-        if context.partial:
-            self.feed.empty = "Reading Hermes's files…"
-        elif context.range == "all":
-            self.feed.empty = "No calls yet. Talk to Hermes, and they appear here as they are made."
-        else:
-            self.feed.empty = (
-                "No calls in this range. They appear here as Hermes works; t looks further back."
-            )
+        self.feed.empty = "Reading Hermes's files…" if context.partial else NO_CALLS
         self.feed.show(live.feed)
 
     async def report(self) -> Report:

@@ -11,6 +11,7 @@ from hermes_tui.widgets.ink import Span, muted
 
 
 class Welcome(Tab):
+    title_in_manual = "With no Hermes home"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("d,enter", "demo", "demo", key_display="d", tooltip="Look around in a generated home")
     ]

@@ -56,6 +56,9 @@ class View(Widget):
     uses_profile: ClassVar[bool] = True
     """Whether `t` and `p` apply here. Their values are in `context.scope()` and `context.profile`."""
 
+    title_in_manual: ClassVar[str] = ""
+    """The heading of its keys in the manual, where the class's name will not do."""
+
     context: Context
     """Set before `compose` runs."""
 

@@ -112,7 +112,7 @@ class Chart(Panel):
                 for group in groups
             ]
         slot = min(width // count, WIDEST_SLOT)
-        if slot < 2 or (slot == 2 and slot * count < width * 0.75):
+        if slot < 2 or (slot == 2 and slot * count < width * 0.7):
             return [x * count // width for x in range(width)]
         return [index if x < slot - 1 else None for index in range(count) for x in range(slot)]
 

@@ -83,14 +83,20 @@ class PagedTable(Panel, Generic[RowT]):
         self._fetch = None
         self._fill({at // PAGE: rows[at : at + PAGE] for at in range(0, len(rows), PAGE)}, len(rows), reset)
 
-    async def load(self, fetch: Callable[[int, int], Awaitable[Page[RowT]]], *, reset: bool = False) -> None:
-        """The old rows stay on show until the new ones are here; a load that was overtaken is dropped."""
+    async def load(
+        self,
+        fetch: Callable[[int, int], Awaitable[Page[RowT]]],
+        *,
+        reset: bool = False,
+        columns: Sequence[Column[RowT]] | None = None,
+    ) -> None:
+        """The old rows and columns stay until the new rows are here; a load that was overtaken is dropped."""
         self._loads += 1
         number = self._loads
         wanted = range(1) if reset else self._pages_in_sight()
         page = await fetch(wanted.start * PAGE, len(wanted) * PAGE)
         if number == self._loads:
-            self._fetch = fetch
+            self._fetch, self.columns = fetch, columns or self.columns
             pages = {at: page.rows[place * PAGE : (place + 1) * PAGE] for place, at in enumerate(wanted)}
             self._fill(pages, page.total, reset)
 

@@ -1,0 +1,43 @@
+"""The `hermes-tui` command. Only the chosen command's module is imported, so `--help` is instant."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+
+from hermes_tui.cli.parser import build_parser
+from hermes_tui.engines.errors import UserError
+
+_INTERRUPTED = 130
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Exit status: 0 fine, 1 findings, 2 bad input or usage."""
+    words = sys.argv[1:] if argv is None else argv
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
+    try:
+        args = build_parser(words).parse_args(words)
+        status: int | None = args.run(args)
+        sys.stdout.flush()
+    except UserError as error:
+        return _fail(str(error))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # `| head`: the reader has what it wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        return _fail(
+            f"{error.filename or 'output'}: {error.strerror or error}. Check its permissions and free space."
+        )
+    return status or 0
+
+
+def _fail(message: str) -> int:
+    from hermes_tui.engines.text import clean
+
+    print(f"hermes-tui: {clean(message, multiline=True)}", file=sys.stderr)
+    return 2

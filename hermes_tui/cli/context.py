@@ -1,0 +1,96 @@
+"""From the shared options to a workspace, a current ledger and a scope."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hermes_tui.cli.parser import HOMES_PREFIX
+from hermes_tui.engines.clock import find_zone, parse_when
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.hermes.home import Home, find_home
+from hermes_tui.engines.ledger.ingest import Progress, ingest
+from hermes_tui.engines.ledger.rows import Scope
+from hermes_tui.engines.ledger.store import Ledger, explained_errors
+from hermes_tui.engines.text import clean
+from hermes_tui.engines.workspace import Workspace
+
+
+def workspace_of(args: Namespace, *, need_home: bool = True) -> Workspace:
+    find_zone(args.timezone)
+    if args.demo:
+        return Workspace((_demo_home(),), args.profile, None, args.timezone, offline=True, demo=True)
+    given = [path for name, paths in vars(args).items() if name.startswith(HOMES_PREFIX) for path in paths]
+    found = [find_home(path) for path in given or [None]]
+    homes = tuple(dict.fromkeys(home for home, _ in found))
+    if need_home and not any(home.exists for home in homes):
+        homes[0].require()
+    profile = args.profile or (found[0][1] if len(found) == 1 else None)
+    if profile and len(homes) == 1 and homes[0].exists:
+        profile = homes[0].profile(profile).name
+    offline = args.offline or os.environ.get("HERMES_TUI_OFFLINE", "") not in ("", "0")
+    ledger = Path(args.ledger).expanduser().absolute() if args.ledger else None
+    return Workspace(homes, profile, ledger, args.timezone, offline)
+
+
+def _demo_home() -> Home:
+    import atexit
+    import shutil
+    import tempfile
+
+    from hermes_tui.engines.demo import write_demo_home
+
+    folder = Path(tempfile.mkdtemp(prefix="hermes-tui-demo-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    write_demo_home(folder, now=time.time())
+    return Home(folder)
+
+
+@contextmanager
+def current_ledger(workspace: Workspace) -> Iterator[Ledger]:
+    """The ledger, ingested to the end. What could not be read is named on standard error and in `warnings`."""
+    with Ledger(workspace) as ledger:
+        progress = ingest(ledger, _show_progress if sys.stderr.isatty() else None)
+        if sys.stderr.isatty():
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        ledger.warnings = list(progress.warnings)
+        if not ledger.revision and not ledger.warnings:
+            ledger.warnings.append(
+                f"{workspace.home.path}: no sessions yet. Chat with Hermes, or name another home with --hermes-home."
+            )
+        warn(ledger.warnings)
+        with explained_errors(ledger.path):
+            yield ledger
+
+
+def _show_progress(progress: Progress) -> None:
+    print(f"\rReading sessions: {progress.done:,} of {progress.total:,}", end="", file=sys.stderr, flush=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"hermes-tui: warning: {clean(warning)}", file=sys.stderr)
+
+
+def scope_of(args: Namespace, ledger: Ledger) -> Scope:
+    now = time.time()
+    since, until = (parse_when(text, now, ledger.zone) if text else None for text in (args.since, args.until))
+    if since is not None and until is not None and until < since:
+        raise UserError(f"--until {args.until} is before --since {args.since}. Swap them.")
+    return Scope(
+        since=since,
+        until=until,
+        profile=ledger.workspace.profile,
+        platform=args.platform,
+        model=args.model,
+        job=args.job,
+        chat=args.chat,
+        tool=args.tool,
+        text=args.filter or "",
+        unpriced=args.unpriced,
+    )

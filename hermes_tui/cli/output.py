@@ -1,0 +1,84 @@
+"""Printing a report: as tables for people, or in a format for programs."""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from hermes_tui.export import Report, format_for, render, write_report
+from hermes_tui.export.layout import Section, sections_of
+
+
+def emit(report: Report, args: Namespace, *, default: str = "text") -> None:
+    """Obeys `--output`, `--format` and `--json`."""
+    path = Path(args.output).expanduser() if args.output and args.output != "-" else None
+    chosen = args.format or ("json" if args.json else format_for(path) if path else default)
+    if path:
+        write_report(report, path, chosen)
+        print(f"Wrote {args.output}", file=sys.stderr)
+    elif chosen == "text":
+        for place, section in enumerate(sections_of(report)):
+            _print_section(section, is_first=not place)
+    else:
+        sys.stdout.writelines(render(report, chosen))
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def _print_section(section: Section, *, is_first: bool) -> None:
+    import shutil
+
+    from rich.cells import cell_len, set_cell_size
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(highlight=False, soft_wrap=True)
+    if not is_first:
+        console.print()
+    console.print(
+        Text.assemble((section.title, "bold"), (f"  {section.subtitle}" if section.subtitle else "", "dim"))
+    )
+    label_width = max((len(label) for label, _ in section.figures), default=0)
+    for label, figure in section.figures:
+        console.print(Text.assemble("  ", (label.ljust(label_width), "dim"), "  ", figure))
+    if rows := list(section.cells):
+        columns = section.columns
+        widths = [
+            max(cell_len(cell) for cell in cells)
+            for cells in zip([c.label for c in columns], *rows, strict=True)
+        ]
+        shown = list(range(len(columns)))
+        if console.is_terminal:
+            room = shutil.get_terminal_size().columns
+            for place in sorted(shown, key=lambda place: -columns[place].minor):
+                least = (
+                    sum((min(widths[p], 18) if columns[p].kind == "text" else widths[p]) + 2 for p in shown)
+                    - 2
+                )
+                if least > room and columns[place].minor:
+                    shown.remove(place)
+            wordy = [place for place in shown if columns[place].kind == "text"]
+            while wordy and sum(widths[place] + 2 for place in shown) - 2 > room:
+                if widths[widest := max(wordy, key=widths.__getitem__)] <= 8:
+                    break
+                widths[widest] -= 1
+
+        def line(cells: list[str]) -> str:
+            fitted = []
+            for place in shown:
+                cell, gap = cells[place], widths[place] - cell_len(cells[place])
+                if gap < 0:
+                    fitted.append(set_cell_size(cell, widths[place] - 1) + "…")
+                else:
+                    fitted.append(" " * gap + cell if columns[place].is_numeric else cell + " " * gap)
+            return "  ".join(fitted).rstrip()
+
+        console.print()
+        console.print(Text(line([column.label for column in columns]), "bold"))
+        sys.stdout.writelines(f"{line(row)}\n" for row in rows)
+    for note in section.notes:
+        console.print(Text(note, "dim"))

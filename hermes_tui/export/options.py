@@ -1,0 +1,24 @@
+"""What to export of a view."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from hermes_tui.engines.ledger.rows import Scope
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    scope: Scope = field(default_factory=Scope)
+    group_by: str | None = None
+    metric: str = "cost"
+    kind: str | None = None
+    sort: str = "last"
+    descending: bool = True
+    limit: int | None = None
+    session_key: int | None = None
+    other_session_key: int | None = None
+    redact: bool = False
+    """Leave titles and chat names out."""
+    stream: bool = False
+    """Fetch rows while they are written. The caller must then write on the ledger's thread."""

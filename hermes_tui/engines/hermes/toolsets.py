@@ -1,0 +1,94 @@
+"""Which toolset each of Hermes's tools belongs to, under the names that `config.yaml` accepts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+OTHER = "other"
+"""The toolset of a tool that Hermes does not ship: a plugin's, or one of a later release."""
+
+MCP_PREFIX = "mcp-"
+
+# For each toolset, the tokens that it usually adds to a request, and its tools.
+_TOOLSETS: dict[str, tuple[int, str]] = {
+    "browser": (
+        1520,
+        "browser_back browser_click browser_console browser_get_images browser_navigate browser_press "
+        "browser_scroll browser_snapshot browser_type browser_vision browser_cdp browser_dialog",
+    ),
+    "clarify": (460, "clarify"),
+    "code_execution": (560, "execute_code"),
+    "computer_use": (1540, "computer_use"),
+    "cronjob": (1860, "cronjob"),
+    "delegation": (1400, "delegate_task"),
+    "discord": (400, "discord"),
+    "discord_admin": (560, "discord_admin"),
+    "feishu_doc": (100, "feishu_doc_read"),
+    "feishu_drive": (
+        650,
+        "feishu_drive_add_comment feishu_drive_list_comment_replies feishu_drive_list_comments "
+        "feishu_drive_reply_comment",
+    ),
+    "file": (1390, "patch read_file search_files write_file"),
+    "homeassistant": (640, "ha_call_service ha_get_state ha_list_entities ha_list_services"),
+    "image_gen": (500, "image_generate"),
+    "kanban": (
+        4610,
+        "kanban_attach kanban_attach_url kanban_attachments kanban_block kanban_comment kanban_complete "
+        "kanban_create kanban_heartbeat kanban_link kanban_list kanban_show kanban_unblock",
+    ),
+    "memory": (670, "memory"),
+    "messaging": (380, "send_message"),
+    "moa": (150, "mixture_of_agents"),
+    "project": (290, "project_create project_list project_switch"),
+    "session_search": (1380, "session_search"),
+    "skills": (1260, "skill_manage skill_view skills_list"),
+    "spotify": (
+        970,
+        "spotify_albums spotify_devices spotify_library spotify_playback spotify_playlists spotify_queue "
+        "spotify_search",
+    ),
+    "terminal": (1610, "close_terminal process read_terminal terminal"),
+    "todo": (320, "todo"),
+    "tts": (220, "text_to_speech"),
+    "video": (180, "video_analyze"),
+    "video_gen": (510, "video_generate xai_video_edit xai_video_extend"),
+    "vision": (220, "vision_analyze"),
+    "web": (450, "web_extract web_search"),
+    "x_search": (290, "x_search"),
+    "yuanbao": (
+        1210,
+        "yb_query_group_info yb_query_group_members yb_search_sticker yb_send_dm yb_send_sticker",
+    ),
+}
+_OWNERS = {tool: toolset for toolset, (_, tools) in _TOOLSETS.items() for tool in tools.split()}
+
+TOOLSETS = tuple(_TOOLSETS)
+
+
+def toolset_of(tool: str, mcp_servers: Iterable[str] = ()) -> str:
+    """A built-in toolset, `mcp-<server>` or `OTHER`.
+
+    Hermes 0.13 joins server and tool with one underscore, so only `mcp_servers` can tell where a server's
+    name that has one of its own ends.
+    """
+    if tool in _OWNERS:
+        return _OWNERS[tool]
+    if not tool.startswith("mcp_"):
+        return OTHER
+    joint = "__" if tool.startswith("mcp__") else "_"
+    rest = tool.removeprefix(f"mcp{joint}")
+    for server in sorted(mcp_servers, key=len, reverse=True):
+        if rest.startswith("".join(c if c.isascii() and c.isalnum() else "_" for c in server) + joint):
+            return MCP_PREFIX + server
+    return MCP_PREFIX + rest.partition(joint)[0]
+
+
+def tools_of(toolset: str) -> tuple[str, ...]:
+    """Empty for a toolset that Hermes does not ship."""
+    return tuple(_TOOLSETS[toolset][1].split()) if toolset in _TOOLSETS else ()
+
+
+def typical_tokens(toolset: str) -> int:
+    """About what the toolset's schemas add to each request, for when none was measured; 0 if unknown."""
+    return _TOOLSETS[toolset][0] if toolset in _TOOLSETS else 0

@@ -1,0 +1,1 @@
+"""What a request carries, what that costs, and what to change."""

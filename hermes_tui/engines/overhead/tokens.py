@@ -1,0 +1,58 @@
+"""Token counts without a tokenizer.
+
+Tokenizers split text into words, numbers, punctuation and white space before anything else, so counting those
+pieces follows prose, JSON and code alike, where a fixed number of characters a token is a third out.
+"""
+
+from __future__ import annotations
+
+import re
+
+# What one match adds, in tokens: a least-squares fit to the o200k vocabulary.
+_PIECES = (
+    (0.93, r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"),  # a word, or one hump of a camelCase name
+    (0.56, r"[a-z]{9}"),  # long words split
+    (0.05, r"[A-Z]{3}"),
+    (1.42, r"[b-df-hj-np-tv-xz]{4}|[a-z][A-Z]{2}|[A-Z]{2}[a-z]"),  # ids, base64 and other noise
+    (1.14, r"[0-9]{1,3}"),
+    (0.58, r" [0-9]"),  # a space joins a word, but not a number
+    (1.03, r"[!-/:-@\[-`{-~]+"),  # a run of punctuation
+    (-0.72, r"(?<![ !-/:-@\[-`{-~])[-_./'\\(][A-Za-z]"),  # a lone mark often joins the next word
+    (0.14, r"([!-/:-@\[-`{-~])(?!\1)[!-/:-@\[-`{-~]{2}"),
+    (0.29, r"\\[nt\"]"),
+    (1.64, r"(?<![!-/:-@\[-`{-~\r\n])[\r\n]+"),
+    (1.08, r"[ \t]{2,64}"),
+    (-1.70, r"([!-~\u2500-\u259f])\1{15}"),  # a ruled line
+    (0.77, r"[\u00c0-\u024f\u1e00-\u1eff]"),  # accented Latin
+    (0.28, r"[\u0400-\u052f]"),  # Cyrillic
+    (0.39, r"[\u0370-\u03ff\u0530-\u1dff]"),  # Greek, Hebrew, Arabic, Indic, Thai
+    (0.60, r"[\u3000-\u30ff\uac00-\ud7af\uff00-\uffef]"),  # kana, Hangul, wide punctuation
+    (0.78, r"[\u3400-\u9fff]"),  # Han
+    (
+        2.85,
+        r"([\u0080-\u00bf\u0250-\u036f\u1f00-\u2fff\u3100-\u33ff\ua000-\uabff\ud7b0-\ufeff\ufff0-\uffff])\1{0,15}",
+    ),
+    (0.61, r"[\U00010000-\U0010ffff]"),  # emoji
+)
+_PATTERNS = [re.compile(pattern) for _, pattern in _PIECES]
+_ASCII_PATTERNS = 13
+
+_WINDOW = 1_000
+_WINDOWS = 24
+
+
+def estimate_tokens(text: str) -> int:
+    """About how many tokens a provider counts for `text`. A long text is judged by evenly spread samples."""
+    if not text:
+        return 0
+    sample = text
+    if len(text) > _WINDOW * _WINDOWS:
+        step = len(text) // _WINDOWS
+        sample = "".join(text[start : start + _WINDOW] for start in range(0, step * _WINDOWS, step))
+    tokens = sum(weight * found for (weight, _), found in zip(_PIECES, _counts(sample), strict=True))
+    return max(1, round(tokens * len(text) / len(sample)))
+
+
+def _counts(text: str) -> list[int]:
+    needed = _ASCII_PATTERNS if text.isascii() else len(_PATTERNS)
+    return [len(pattern.findall(text)) if index < needed else 0 for index, pattern in enumerate(_PATTERNS)]

@@ -73,7 +73,7 @@ class CompareView(Drilldown):
 
     def _describe(self, letter: str, session: SessionRow) -> Cell:
         facts = (figures.model_name(session.model), self.context.when(session.started_at))
-        name = [Span(f" {letter} ", "badge primary"), " ", figures.session_name(session)[:80]]
+        name: Cell = [Span(f" {letter} ", "badge primary"), " ", figures.session_name(session)[:80]]
         return joined([name, *(muted(fact) for fact in facts)])
 
     def action_session(self, side: int) -> None:

@@ -12,7 +12,7 @@ from hermes_tui.engines.text import clean
 
 
 def write_report(error: BaseException) -> Path | None:
-    """Where the error and its causes arose. Messages and variables may hold keys or chats, so they stay out."""
+    """Where the error and its causes arose. Messages and variables stay out: they may hold keys or chats."""
     import traceback
 
     lines = [f"hermes-tui {__version__}, Python {sys.version.split()[0]}, {sys.platform}\n"]

@@ -11,7 +11,7 @@ from hermes_tui.engines.ledger.rows import CallRow
 from hermes_tui.engines.pricing.overrides import write_override
 from hermes_tui.screens.view import View
 from hermes_tui.widgets.form import Field, Form, Values
-from hermes_tui.widgets.ink import Span, muted
+from hermes_tui.widgets.ink import Cell, Span, muted
 
 FIELDS = (
     Field("prompt", "Input", hint="3.00"),
@@ -42,7 +42,7 @@ async def ask_price(view: View, call: CallRow) -> None:
         path = await asyncio.to_thread(write_override, home.path, call.route, prompt, completion, read, write)
         view.toast(f"Saved in {path}")
 
-    intro = [
+    intro: Cell = [
         "Dollars for a million tokens of ",
         Span(call.route.model, "bold"),
         muted(". Its past calls are priced again."),

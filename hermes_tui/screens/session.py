@@ -148,7 +148,8 @@ class SessionView(Drilldown):
             if measured and call.purpose == "main" and call.usage and (prompt := call.usage.prompt_tokens):
                 self._grown.append(call)
                 cached = percent(call.usage.cache_read_tokens / prompt)
-                caption = f"{count(prompt)} tokens · {cached} cached · {money(call.cost_usd, estimated=call.estimated)}"
+                price = money(call.cost_usd, estimated=call.estimated)
+                caption = f"{count(prompt)} tokens · {cached} cached · {price}"
                 points.append(Point(prompt, f"#{len(self._grown)}", caption))
         self.growth.set_class(len(points) < 2, "-unused")
         if points:

@@ -37,12 +37,12 @@ class Notice(Canvas):
 class View(Widget):
     """What fills the space between the tab bar and the key bar.
 
-    A subclass yields its widgets from `compose`, fills them in `load`, and lists its keys in `BINDINGS`: a short
-    lower-case description for the key bar, and a tooltip for help, the palette and the manual. The shell owns
-    the digits and `[ ] t p e r q ? : !`.
+    A subclass yields its widgets from `compose`, fills them in `load`, and lists its keys in `BINDINGS`: a
+    short lower-case description for the key bar, and a tooltip for help, the palette and the manual. The
+    shell owns the digits and `[ ] t p e r q ? : !`.
 
     `load` runs when the view is first shown, when the range, the profile or the ledger changes, and after
-    `reload()`. It never runs twice at once, nor while the view is hidden. An error in it is shown in the pane.
+    `reload()`. It never runs twice at once, nor while the view is hidden. Its errors are shown in the pane.
     """
 
     DEFAULT_CSS = """
@@ -104,7 +104,7 @@ class View(Widget):
         self.stale = True
         if self.is_attached and self.display and (self._loader is None or self._settled.is_set()):
             self._settled.clear()
-            self._loader = self.run_worker(self._keep_loaded, group="load", exit_on_error=False)  # type: ignore[arg-type]
+            self._loader = self.run_worker(self._keep_loaded, group="load", exit_on_error=False)
 
     async def loaded(self) -> None:
         await self._settled.wait()
@@ -143,7 +143,7 @@ class View(Widget):
             except Exception as error:
                 self.toast(self.shell.explain(error), "error")
 
-        return self.run_worker(run, group=group, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
+        return self.run_worker(run, group=group, exclusive=True, exit_on_error=False)
 
     async def ask(self, dialog: Screen[AnswerT]) -> AnswerT:
         """Show a dialog and wait for its answer. Only in a job started with `spawn`."""

@@ -39,7 +39,7 @@ def waterfall(start: float, end: float, width: int, style: str = "primary") -> L
 
 
 def apportion(values: Sequence[float], width: int) -> list[int]:
-    """Whole cells in proportion to the values, adding up to `width`, and at least one for each if they fit."""
+    """Whole cells in proportion to the values, adding up to `width`; at least one each if they fit."""
     total = sum(value for value in values if value > 0)
     if total <= 0 or width <= 0:
         return [0] * len(values)

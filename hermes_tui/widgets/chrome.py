@@ -44,11 +44,11 @@ class TabBar(Canvas):
         self._titles, self._choose, self._badge = titles, on_choose, badge
         self._active = 0
         self._place: Cell = ""
-        self._cover: Cell = ""
+        self._coverage: Cell = ""
         self._edges: list[int] = []
 
     def show(self, active: int, place: Cell, cover: Cell) -> None:
-        self._active, self._place, self._cover = active, place, cover
+        self._active, self._place, self._coverage = active, place, cover
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
@@ -66,7 +66,7 @@ class TabBar(Canvas):
                 line.append(muted(f" {index + 1} "))
             self._edges.append(width_of(line))
         top = [*line, Span(" " * max(0, room - width_of(line))), *badge]
-        return [top, spread(self._place, self._cover, width)]
+        return [top, spread(self._place, self._coverage, width)]
 
     async def on_click(self, event: events.Click) -> None:
         x, y = event.get_content_offset_capture(self)

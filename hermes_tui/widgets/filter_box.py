@@ -11,7 +11,7 @@ from hermes_tui.widgets.form import TextBox
 
 
 class FilterBox(TextBox):
-    """Calls `on_change` with the text as it is typed. Enter keeps the filter and Esc clears it; both close it.
+    """Calls `on_change` with the text as it is typed. Enter closes it and keeps the text; Esc clears it.
 
     Mount and focus it from a binding with `priority=True`, so that letters typed ahead land in it.
     """

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from typing import ClassVar, Generic
 
 from textual import events
@@ -26,8 +26,8 @@ class PagedTable(Panel, Generic[RowT]):
     Both keep the cursor on the row with the same `key`, unless told to `reset`. A cursor on the first row
     stays there, so that a list of newest things keeps moving.
 
-    `on_open` (Enter, or a click on the cursor's row) and `on_move` get the row; `on_sort` gets the `sort` of a
-    clicked title. Each may be async. After changing `columns`, `heading`, `remark`, `empty`, `sort` or
+    `on_open` (Enter, or a click on the cursor's row) and `on_move` get the row; `on_sort` gets the `sort` of
+    a clicked title. Each may be async. After changing `columns`, `heading`, `remark`, `empty`, `sort` or
     `descending`, fill it or call `redraw()`. With `height: auto` it is as tall as its rows.
     """
 
@@ -173,9 +173,9 @@ class PagedTable(Panel, Generic[RowT]):
             line += [*fit(cell, size, column.align), Span(" " * GAP)]
         return line[:-1]
 
-    def _fill(self, pages: dict[int, Sequence[RowT]], total: int, reset: bool) -> None:
+    def _fill(self, pages: Mapping[int, Sequence[RowT]], total: int, reset: bool) -> None:
         before = self.current
-        self._pages, self.total = pages, total
+        self._pages, self.total = dict(pages), total
         if reset:
             self.cursor = self._top = 0
         elif before is not None and self._key is not None and self.cursor:

@@ -1,0 +1,60 @@
+"""Write the manual's pictures and its page of keys: python scripts/make_pictures.py"""
+
+import asyncio
+import os
+import tempfile
+from pathlib import Path
+
+from hermes_tui.app import HermesTui
+from hermes_tui.engines.demo import write_demo_home
+from hermes_tui.engines.hermes.home import Home
+from hermes_tui.engines.workspace import Workspace
+from hermes_tui.screens.key_page import key_page
+from hermes_tui.screens.picture import take_picture
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+NOW = 1773325800
+SIZE = (120, 36)
+# Each picture, and the keys that lead to it from the first screen.
+PICTURES = {
+    "live": "",
+    "sessions": "2",
+    "session": "2 enter",
+    "call": "2 enter down down enter",
+    "top": "3",
+    "overhead": "4",
+    "plugins": "6",
+}
+
+
+async def draw(home: Path, keys: str) -> str:
+    workspace = Workspace((Home(home),), timezone="UTC", offline=True, demo=True)
+    app = HermesTui(workspace, clock=lambda: NOW, follow=False)
+    async with app.run_test(size=SIZE) as pilot:
+        await app.context.read_everything()
+        for key in ("r", *keys.split()):
+            await pilot.press(key)
+            await pilot.pause()
+            await app.shell.view.loaded()
+            await pilot.pause()
+        picture = take_picture(app)
+    return "" if app.shell.faults else picture
+
+
+def main() -> None:
+    (DOCS / "keys.md").write_text(key_page(), encoding="utf-8")
+    (DOCS / "pictures").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["HERMES_TUI_DATA_DIR"] = str(Path(folder, "data"))
+        os.environ.pop("NO_COLOR", None)
+        home = Path(folder, "home")
+        write_demo_home(home, now=NOW)
+        for name, keys in PICTURES.items():
+            if picture := asyncio.run(draw(home, keys)):
+                (DOCS / "pictures" / f"{name}.svg").write_text(picture, encoding="utf-8")
+            else:
+                print(f"{name}: the screen showed an error, so its picture was not written")
+
+
+if __name__ == "__main__":
+    main()

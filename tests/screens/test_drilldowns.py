@@ -1,0 +1,128 @@
+import json
+
+from hermes_tui.engines.ledger.calls import top_calls
+from hermes_tui.engines.ledger.summary import totals
+from hermes_tui.engines.text import count, money
+from tests.support.pilot import DEMO_NOW, press, read_everything, running, screen_text, wait_for
+
+
+def cursor_line(text):
+    return next(line for line in text.splitlines() if "▌" in line[:3])
+
+
+async def test_every_figure_of_live_leads_to_its_rows(demo):
+    async with running(demo, now=DEMO_NOW) as pilot:
+        live = pilot.app.shell.view.live
+        today = money(live.today.cost_usd, estimated=True)
+        assert today in screen_text(pilot.app).splitlines()[3]
+
+        assert "Context growth" in await press(pilot, "up", "enter")
+        await press(pilot, "escape", "home", "up", "left", "enter")
+        assert money(live.series.costs[-2]) in screen_text(pilot.app).splitlines()[1]
+        header = (await press(pilot, "escape", "up", "enter")).splitlines()[1]
+        assert "Live › Today" in header
+        assert today in header
+        assert "Live › Last hour" in await press(pilot, "escape", "right", "enter")
+
+
+async def test_sessions_sort_filter_and_come_back_to_the_same_row(demo):
+    async with running(demo, now=DEMO_NOW, tab="sessions") as pilot:
+        table = pilot.app.shell.view.table
+        assert "Cost▼" in await press(pilot, "s")
+        dearest = table.current.tree_cost_usd
+        await press(pilot, "end")
+        await wait_for(pilot, lambda: table.current is not None)
+        assert table.cursor == table.total - 1 > 100
+        assert (table.current.tree_cost_usd or 0) < dearest
+
+        everything = table.total
+        assert f"of {everything} sessions" in await press(pilot, "slash", *"porto", "enter")
+        matching = table.total
+        assert 1 < matching < everything
+        row = cursor_line(await press(pilot, "down"))
+        assert "Porto" in row
+        assert "Messages around it" in await press(pilot, "enter", "enter")
+        assert "assistant message" in await press(pilot, "enter")
+        assert cursor_line(await press(pilot, "escape", "escape", "escape")) == row
+        await press(pilot, "escape")
+        assert table.total == everything
+
+
+async def test_each_group_adds_up_and_opens(demo):
+    async with running(demo, now=DEMO_NOW, tab="sessions") as pilot:
+        tab = pilot.app.shell.view
+        for group in ("day", "model", "platform", "profile", "job", "chat", "tool"):
+            assert f"by {group}" in await press(pilot, "g")
+            row = tab.table.current
+            await press(pilot, "enter")
+            await wait_for(
+                pilot, lambda: pilot.app.shell.view is not tab and pilot.app.shell.view.table.total
+            )
+            expected = row.totals.tool_calls if group == "tool" else row.totals.sessions
+            assert pilot.app.shell.view.table.total == expected
+            await press(pilot, "escape")
+
+
+async def test_two_marked_sessions_are_compared(demo):
+    async with running(demo, now=DEMO_NOW, tab="sessions") as pilot:
+        table = pilot.app.shell.view.table
+        first = table.current
+        text = await press(pilot, "space", "down", "space")
+        calls = next(line for line in text.splitlines() if "Model calls" in line).split()
+        assert calls[2:4] == [count(first.totals.llm_calls), count(table.current.totals.llm_calls)]
+        assert first.id in await press(pilot, "a")
+
+
+async def test_top_jumps_to_the_call_in_its_session(demo):
+    async with running(demo, now=DEMO_NOW, tab="top") as pilot:
+        context, shell = pilot.app.context, pilot.app.shell
+        second = (await context.view(top_calls, context.scope()))[1]
+        price = money(second.cost_usd, estimated=second.estimated)
+        assert price in cursor_line(await press(pilot, "down", "enter"))
+        assert shell.view.calls.current == second
+        assert f"= ${second.cost_usd:,.6f}" in await press(pilot, "enter")
+        assert "slowest tool calls" in await press(pilot, "3", "c", "c")
+        assert "slowest calls · anthropic/" in await press(pilot, "c", "m", "down", "enter", "home")
+
+
+async def test_an_unpriced_call_is_one_key_from_its_price(demo):
+    async with running(demo, now=DEMO_NOW) as pilot:
+        context, stats = pilot.app.context, pilot.app.shell.view.stats
+        before = await context.view(totals, context.scope())
+        stats.focus()
+        stats.cursor = [stat.label for stat in stats.stats].index("Unpriced")
+        assert "$ set price" in await press(pilot, "enter")
+        await press(pilot, "dollar_sign")
+        await wait_for(pilot, "Set a price")
+        await press(pilot, "2", "enter")
+        await wait_for(pilot, "Output: give dollars")
+        await press(pilot, "tab", "8", "enter")
+        await wait_for(pilot, lambda: pilot.app.screen is pilot.app.shell)
+        assert "0.002" in (demo / "profiler_overrides.yaml").read_text()
+        await read_everything(pilot)
+        assert (await context.view(totals, context.scope())).unpriced_calls < before.unpriced_calls
+
+
+async def test_export_writes_what_is_on_screen_and_asks_before_replacing(demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = tmp_path / "hermes-top-2026-03-12.json"
+    path.write_text("mine")
+    async with running(demo, now=DEMO_NOW, tab="top") as pilot:
+        app = pilot.app
+        await press(pilot, "e")
+        await wait_for(pilot, path.name)
+        for answer in ("n", "y"):
+            assert path.read_text() == "mine"
+            await press(pilot, "enter")
+            await wait_for(pilot, "Replace the file?")
+            await press(pilot, answer)
+        await wait_for(pilot, lambda: app.screen is app.shell)
+        rows = json.loads(path.read_text())["rows"]
+        assert len(rows) == 20
+        assert rows[0]["cost_usd"] == app.shell.view.table.current.cost_usd
+
+        await press(pilot, "e")
+        await wait_for(pilot, path.name)
+        await press(pilot, "left", "enter")
+        await wait_for(pilot, lambda: app.screen is app.shell)
+        assert "costliest" in path.with_suffix(".svg").read_text(encoding="utf-8")

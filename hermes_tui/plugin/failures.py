@@ -33,6 +33,15 @@ _KINDS = (
     ),
 )
 _EXIT_KINDS = {124: "ToolTimeout", 126: "ToolPermissionDenied", 127: "ToolResourceMissing"}
+_HTTP_KINDS = {
+    400: "BadRequestError",
+    401: "AuthenticationError",
+    403: "PermissionDeniedError",
+    404: "NotFoundError",
+    409: "ConflictError",
+    422: "UnprocessableEntityError",
+    429: "RateLimitError",
+}
 _FAILED_STATUSES = ("error", "failed", "timeout", "blocked", "denied")
 _UNTRUSTED_WRAPPER = "<untrusted_tool_result"
 _CLEAN_EXIT = '"exit_code": 0, "error": null}'
@@ -75,6 +84,11 @@ def preview_failure_kind(preview: str) -> str | None:
                 return _from_message(preview)
             return None
     return failure_kind(preview)
+
+
+def http_failure_kind(status: int) -> str:
+    """A failed model call's kind, named as the providers' libraries and so Hermes's log name it."""
+    return _HTTP_KINDS.get(status, "InternalServerError" if status >= 500 else "APIStatusError")
 
 
 def _from_fields(fields: dict[str, Any]) -> str | None:

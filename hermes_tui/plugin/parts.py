@@ -45,7 +45,7 @@ class Size(NamedTuple):
 
 class Section(NamedTuple):
     kind: str
-    """`identity`, `guidance`, `skills`, `environment`, `context_file`, `memory`, `user_profile`, `session`."""
+    """identity, guidance, skills, environment, context_file, memory, user_profile or session."""
     name: str
     """A context file's name, else the kind again."""
     text: str

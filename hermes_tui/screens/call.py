@@ -75,6 +75,7 @@ def arithmetic(call: CallRow, quote: Quote | None) -> list[Paragraph]:
 
 
 class CallView(Drilldown):
+    SCOPED_CSS = False
     DEFAULT_CSS = """
     CallView > Document { height: auto; max-height: 45%; }
     Shell.-tall CallView > Panel, Shell.-tall CallView > StackedBar { margin-top: 1; }

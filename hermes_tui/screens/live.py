@@ -31,6 +31,7 @@ AGEING_SECONDS = 30
 
 
 class LiveTab(Tab):
+    SCOPED_CSS = False
     DEFAULT_CSS = """
     LiveTab > Chart { height: 28%; min-height: 6; max-height: 14; }
     LiveTab > #active { height: auto; max-height: 22%; }

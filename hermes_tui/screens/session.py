@@ -49,6 +49,7 @@ def timeline(calls: Sequence[CallRow]) -> dict[int, tuple[float, float]]:
 
 
 class SessionView(Drilldown):
+    SCOPED_CSS = False
     DEFAULT_CSS = """
     SessionView > Chart { height: 22%; min-height: 4; max-height: 10; }
     SessionView > .-unused { display: none; }

@@ -43,6 +43,9 @@ class View(Widget):
 
     `load` runs when the view is first shown, when the range, the profile or the ledger changes, and after
     `reload()`. It never runs twice at once, nor while the view is hidden. Its errors are shown in the pane.
+
+    The shell has a class for its size: `-narrow`, `-medium` or `-wide`, and `-short`, `-regular` or `-tall`.
+    A view whose CSS has a rule that starts with `Shell` must set `SCOPED_CSS = False`.
     """
 
     DEFAULT_CSS = """

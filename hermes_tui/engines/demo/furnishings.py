@@ -35,6 +35,10 @@ model:
   default: {SONNET.name}
   provider: {SONNET.provider}
   base_url: {SONNET.base_url}
+  context_length: 512000
+mcp_servers:
+  tracker:
+    command: tracker-mcp
 delegation:
   model: {HAIKU.name}
 auxiliary:

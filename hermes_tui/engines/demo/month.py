@@ -60,6 +60,7 @@ def write_demo_home(path: Path, *, now: float, seed: int = 0) -> None:
     month.add_mishaps()
     for job, times in runs.items():
         month.add_runs(job, times)
+    month.add_marathon()
     running = month.add_running_session(seed)
     month.save(path, log_files=2)
     furnishings.furnish(path)
@@ -150,6 +151,12 @@ class _Month:
         limited = self.start("cli", SONNET, self.daytime(1))
         limited.rate_limit_next_call = True
         self.tell(limited, stories.CODING[1])
+
+    def add_marathon(self) -> None:
+        """A chat that grows for hours and is never compressed."""
+        chat = self.start("cli", SONNET, _midnight(self.now, 9).timestamp() + 9 * 3600)
+        chat.compress_above = 256_000
+        self.tell(chat, stories.MARATHON)
 
     def add_runs(self, job: Job, times: list[float]) -> None:
         for due in times:

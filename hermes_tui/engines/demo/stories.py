@@ -220,6 +220,18 @@ LONG_READ = story(
         answer="Both now share one function.",
     ),
 )
+MARATHON = story(
+    "Translate the catalogue",
+    *[
+        turn(
+            f"Now part {part} of the catalogue: list what needs translating",
+            read(f"catalogue/part-{part}.md", 62000),
+            answer="The untranslated entries are listed.",
+        )
+        for part in range(1, 12)
+    ],
+    *[turn(f"Check the wording of entry {entry}", answer="It reads well.") for entry in range(1, 17)],
+)
 DELEGATING = story(
     "Audit before the sale",
     turn(

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from hermes_tui.engines.bench.trials import Spend
 
 _ROUNDING_USD = 1e-12
+
+Ceiling = float | Callable[[], float | None] | None
+"""The most that a request can cost, if that is known. A function is asked when the request's turn comes."""
 
 
 class OverBudget(Exception):
@@ -43,7 +46,7 @@ class Budget:
         self.spent = self.spent.plus(spend)
 
     @asynccontextmanager
-    async def hold(self, ceiling_usd: float | None) -> AsyncIterator[None]:
+    async def hold(self, ceiling_usd: Ceiling) -> AsyncIterator[None]:
         """Wait for room for one request, and `charge` it before leaving. Raises `OverBudget`.
 
         Nothing else starts while a request with no known ceiling is in flight.
@@ -51,13 +54,14 @@ class Budget:
         if self.limit_usd is None:
             yield
             return
-        held = math.inf if ceiling_usd is None else ceiling_usd
         async with self._queue:
             while self.left_usd - sum(self._in_flight) <= _ROUNDING_USD:
                 if self.is_spent:
                     raise OverBudget
                 self._landed.clear()
                 await self._landed.wait()
+            most = ceiling_usd() if callable(ceiling_usd) else ceiling_usd
+            held = math.inf if most is None else most
             self._in_flight.append(held)
         try:
             yield

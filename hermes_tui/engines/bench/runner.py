@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, replace
 
-from hermes_tui.engines.bench.budget import Budget, OverBudget
+from hermes_tui.engines.bench.budget import Budget, Ceiling, OverBudget
 from hermes_tui.engines.bench.store import Charge, Store
 from hermes_tui.engines.bench.trials import Outcome, Purpose, Run, Slot, Spend, State, Trial
 
@@ -22,7 +22,7 @@ class Meter:
         self.spent: dict[Purpose, Spend] = {"model": Spend(), "judge": Spend()}
         self._store, self._run_id, self._slot = store, run_id, slot
 
-    def hold(self, ceiling_usd: float | None) -> AbstractAsyncContextManager[None]:
+    def hold(self, ceiling_usd: Ceiling) -> AbstractAsyncContextManager[None]:
         return self.budget.hold(ceiling_usd)
 
     def charge(self, spend: Spend, purpose: Purpose = "model") -> None:

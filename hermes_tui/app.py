@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from rich.text import Text
+from textual import constants
 from textual._context import active_message_pump
 from textual.app import App, SystemCommand
 from textual.dom import DOMNode
@@ -23,6 +25,9 @@ from hermes_tui.screens.shell import Shell
 from hermes_tui.screens.tabs import tab_index
 from hermes_tui.screens.view import View
 from hermes_tui.widgets.canvas import Failed
+
+ESCAPE_SECONDS = 1e-6
+"""An escape that arrives alone is the Esc key. Any real wait becomes Textual's poll of a tenth of a second."""
 
 
 class HermesTui(App[str]):
@@ -44,6 +49,8 @@ class HermesTui(App[str]):
     ) -> None:
         super().__init__()
         self.animation_level = "none"
+        if "ESCDELAY" not in os.environ:
+            constants.ESCAPE_DELAY = ESCAPE_SECONDS  # type: ignore[misc]
         settings = load_settings()
         self.context = Context(workspace, clock, settings.get("range"), scope)
         self._first_tab, self._follow = tab_index(tab), follow

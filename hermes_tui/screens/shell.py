@@ -59,7 +59,7 @@ class Shell(Screen[None]):
         super().__init__()
         self.context = context
         self.active = tab
-        self.follower = Follower(context, self._ledger_changed, self._progressed, self._alert, self.explain)
+        self.follower = Follower(context, self.reload_views, self._progressed, self._alert, self.explain)
         self.faults: deque[BaseException] = deque(maxlen=20)
         """The latest errors that were not the user's and that the program survived."""
         self._follow = follow
@@ -172,6 +172,7 @@ class Shell(Screen[None]):
                         await asyncio.wait_for(view.loaded(), PATIENCE)
                 self.restore_focus(view)
                 self._keys.redraw()
+            self.check_idle()  # the end of a batch wakes the application, but it is the screen that paints
             kept = {open_view for stack in self._stacks.values() for open_view in stack}
             for other in self.query_children(View):
                 if other not in kept:
@@ -188,7 +189,7 @@ class Shell(Screen[None]):
                     view.reload()
         self.draw_header()
 
-    def _ledger_changed(self) -> None:
+    def reload_views(self) -> None:
         self._reload("uses_ledger")
 
     def _progressed(self) -> None:

@@ -53,7 +53,10 @@ def _demo_home() -> Home:
 
 @contextmanager
 def current_ledger(workspace: Workspace) -> Iterator[Ledger]:
-    """The ledger, ingested to the end. What could not be read is named on standard error and in `warnings`."""
+    """The ledger, ingested to the end.
+
+    What could not be read is named on standard error and in `warnings`.
+    """
     with Ledger(workspace) as ledger:
         progress = ingest(ledger, _show_progress if sys.stderr.isatty() else None)
         if sys.stderr.isatty():
@@ -61,7 +64,8 @@ def current_ledger(workspace: Workspace) -> Iterator[Ledger]:
         ledger.warnings = list(progress.warnings)
         if not ledger.revision and not ledger.warnings:
             ledger.warnings.append(
-                f"{workspace.home.path}: no sessions yet. Chat with Hermes, or name another home with --hermes-home."
+                f"{workspace.home.path}: no sessions yet. Chat with Hermes, "
+                "or name another home with --hermes-home."
             )
         warn(ledger.warnings)
         with explained_errors(ledger.path):
@@ -75,6 +79,20 @@ def _show_progress(progress: Progress) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         print(f"hermes-tui: warning: {clean(warning)}", file=sys.stderr)
+
+
+def announce(notices: Iterable[str]) -> None:
+    for notice in notices:
+        print(f"hermes-tui: alert: {clean(notice)}", file=sys.stderr, flush=True)
+
+
+def announce_alerts(ledger: Ledger, *, quiet: bool = False) -> None:
+    """Raises the alerts that are due. `quiet` is for a command that lists them itself."""
+    from hermes_tui.engines.budget.alerts import raise_alerts
+
+    raised = raise_alerts(ledger, time.time())
+    announce(() if quiet else raised.notices)
+    warn(raised.warnings)
 
 
 def scope_of(args: Namespace, ledger: Ledger) -> Scope:

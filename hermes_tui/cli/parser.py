@@ -34,20 +34,23 @@ VIEWS = (
     "router",
     "all",
 )
-FORMATS = ("json", "csv", "md", "html", "svg")
+TABLE_FORMATS = ("json", "csv", "md", "html")
+FORMATS = (*TABLE_FORMATS, "svg")
 GROUPS = ("day", "model", "platform", "profile", "job", "chat", "tool", "home")
 METRICS = ("cost", "latency", "tokens")
 SORTS = ("last", "started", "cost", "calls", "tools", "tokens", "title", "model", "platform")
 HOMES_PREFIX = "homes of "
 
 Run = Callable[[argparse.Namespace], int | None]
+AddCommand = Callable[[str, str, Run], argparse.ArgumentParser]
 
 
 def build_parser(words: list[str] | None = None) -> argparse.ArgumentParser:
     """With the commands that `words` mention filled in; with all of them if there are no words."""
     parser = argparse.ArgumentParser(
         prog="hermes-tui",
-        description="What your Hermes Agent costs, why, and what to change. With no command, opens the application.",
+        description="What your Hermes Agent costs, why, and what to change. With no command, "
+        "opens the application.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"hermes-tui {__version__}")
@@ -82,7 +85,7 @@ def build_parser(words: list[str] | None = None) -> argparse.ArgumentParser:
     return parser
 
 
-def subcommands(parser: argparse.ArgumentParser) -> Callable[[str, str, Run], argparse.ArgumentParser]:
+def subcommands(parser: argparse.ArgumentParser) -> AddCommand:
     """A function `add(name, summary, run)` that gives `parser` one more subcommand, and returns that."""
     actions = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
@@ -120,13 +123,13 @@ def add_output_options(parser: argparse._ActionsContainer, formats: tuple[str, .
     parser.add_argument("--output", "-o", metavar="FILE", help="default: standard output")
 
 
-def add_scope_options(parser: argparse._ActionsContainer) -> None:
+def add_scope_options(parser: argparse._ActionsContainer, model_flag: str = "--model") -> None:
     parser.add_argument(
         "--since", metavar="WHEN", help="an ISO date, Unix time, 7d, today, yesterday, week or month"
     )
     parser.add_argument("--until", metavar="WHEN", help="up to that moment, which is left out")
     parser.add_argument("--platform", metavar="P", help="cli, telegram, cron and so on")
-    parser.add_argument("--model", metavar="M", help="only calls to this model")
+    parser.add_argument(model_flag, dest="model", metavar="M", help="only calls to this model")
     parser.add_argument("--job", metavar="ID", help="only this cron job")
     parser.add_argument("--chat", metavar="NAME", help="only this chat")
     parser.add_argument("--tool", metavar="NAME", help="only sessions that used this tool, and calls to it")
@@ -146,7 +149,7 @@ def _sentence(summary: str) -> str:
     return f"{summary[0].upper()}{summary[1:]}."
 
 
-def _run_default(args: argparse.Namespace) -> int | None:
+def _run_default(args: argparse.Namespace) -> None:
     from hermes_tui.cli.default import run
 
-    return run(args)
+    run(args)

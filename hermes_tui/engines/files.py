@@ -136,7 +136,10 @@ def read_yaml(path: Path, limit: int = MAX_TEXT_BYTES) -> Any:
 
 @contextmanager
 def atomic_writer(path: Path, mode: int | None = None) -> Iterator[IO[bytes]]:
-    """A file that takes `path`'s place only once it is whole. It keeps the old file's mode unless given one."""
+    """A file that takes `path`'s place only once it is whole.
+
+    It keeps the old file's mode unless given one.
+    """
     try:
         if path.exists() and not path.is_file():
             with path.open("wb") as device:  # /dev/stdout, a pipe: there is nothing to replace

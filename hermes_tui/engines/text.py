@@ -15,10 +15,7 @@ def clean(text: object, *, multiline: bool = False) -> str:
     value = "" if text is None else str(text)
     if value.isprintable():
         return value
-    if multiline:
-        value = value.replace("\r\n", "\n").expandtabs(4)
-    else:
-        value = re.sub(r"[\t\r\n]+", " ", value)
+    value = value.replace("\r\n", "\n").expandtabs(4) if multiline else re.sub(r"[\t\r\n]+", " ", value)
     return re.sub(f"[{_CONTROLS}]", "\ufffd", value)
 
 
@@ -34,6 +31,11 @@ def money(usd: float | None, *, estimated: bool = False) -> str:
     else:
         figure = f"${size:,.{2 if size >= 0.9995 else 3 if size >= 0.00995 else 4}f}"
     return f"{'~' if estimated else ''}{'-' if usd < 0 else ''}{figure}"
+
+
+def signed_money(usd: float | None) -> str:
+    """A difference: +$0.12, -$3.40."""
+    return f"+{money(usd)}" if usd and usd > 0 else money(usd)
 
 
 def count(number: float | None) -> str:

@@ -10,7 +10,8 @@ from hermes_tui.export.layout import Section, figure, sections_of
 from hermes_tui.export.report import Chart, Column, Report
 
 _STYLE = """
-:root { color-scheme: light dark; --ink: #1c2230; --soft: #667085; --paper: #fff; --card: #f3f5f9; --bar: #3b6fe0; }
+:root { color-scheme: light dark;
+  --ink: #1c2230; --soft: #667085; --paper: #fff; --card: #f3f5f9; --bar: #3b6fe0; }
 @media (prefers-color-scheme: dark) {
   :root { --ink: #e6e9f0; --soft: #98a2b3; --paper: #14171f; --card: #1f2430; --bar: #6c9bff; } }
 body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper);
@@ -20,7 +21,8 @@ dl { display: flex; flex-wrap: wrap; gap: .6rem; } dd { margin: 0; font-weight: 
 dl div { background: var(--card); border-radius: .5rem; padding: .5rem .9rem; }
 figure { margin: 1.25rem 0; } svg { width: 100%; } svg rect { fill: var(--bar); }
 svg text { fill: var(--soft); font-size: 13px; }
-.table { overflow-x: auto; margin: 1rem 0; } table { border-collapse: collapse; width: 100%; font-size: 14px; }
+.table { overflow-x: auto; margin: 1rem 0; }
+table { border-collapse: collapse; width: 100%; font-size: 14px; }
 th, td { text-align: left; padding: .3rem .6rem; } tbody tr:nth-child(odd) { background: var(--card); }
 .n { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
 .warning { border-left: 4px solid #d98a00; padding-left: .6rem; color: var(--ink); }
@@ -33,7 +35,8 @@ def as_html(report: Report) -> Iterator[str]:
     yield (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">\n"""
+        '<meta http-equiv="Content-Security-Policy" '
+        """content="default-src 'none'; style-src 'unsafe-inline'">\n"""
         f"<title>{_safe(report.title)}</title><style>{_STYLE}</style></head><body>\n"
     )
     for warning in report.warnings:
@@ -71,7 +74,8 @@ def _section(section: Section, heading: str) -> Iterator[str]:
 
 def _row(tag: str, cells: Sequence[str], columns: Sequence[Column]) -> str:
     opened = [f'<{tag} class="n">' if column.is_numeric else f"<{tag}>" for column in columns]
-    return f"<tr>{''.join(f'{start}{escape(cell)}</{tag}>' for start, cell in zip(opened, cells, strict=True))}</tr>\n"
+    filled = (f"{start}{escape(cell)}</{tag}>" for start, cell in zip(opened, cells, strict=True))
+    return f"<tr>{''.join(filled)}</tr>\n"
 
 
 def _columns(chart: Chart) -> str:

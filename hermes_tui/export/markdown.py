@@ -27,7 +27,8 @@ def as_markdown(report: Report) -> Iterator[str]:
         for cells in section.cells:
             if not has_rows:
                 yield _table_row(column.label for column in section.columns)
-                yield f"|{'|'.join(' ---: ' if column.is_numeric else ' --- ' for column in section.columns)}|\n"
+                rules = (" ---: " if column.is_numeric else " --- " for column in section.columns)
+                yield f"|{'|'.join(rules)}|\n"
                 has_rows = True
             yield _table_row(cells)
         yield "\n" * has_rows + "".join(f"{_escape(note)}\n\n" for note in section.notes)

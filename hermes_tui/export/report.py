@@ -16,7 +16,7 @@ class Column(NamedTuple):
     name: str
     label: str
     kind: Kind = "text"
-    """An `id` is never shortened, a `figure` is in words already, and `usd` is `~` if the row is `estimated`."""
+    """An `id` is never shortened, a `figure` is in words, and `usd` is `~` if the row is `estimated`."""
     minor: int = 0
     """In a narrow terminal, columns are dropped from the highest number down; 0 always stays."""
 

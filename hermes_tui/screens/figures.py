@@ -26,6 +26,11 @@ def cost(totals: Totals) -> Cell:
     return [figure, Span("+?", "warn")] if totals.unpriced_calls else figure
 
 
+def limit_style(share: float) -> str:
+    """For how much of a limit is spent."""
+    return "bad" if share > 1 else "warn" if share >= 0.8 else "primary"
+
+
 def totals_line(totals: Totals, *first: Cell) -> Cell:
     figure = Span(money(totals.cost_usd, estimated=totals.estimated), "bold")
     unpriced = Span(f"{count(totals.unpriced_calls)} unpriced", "warn") if totals.unpriced_calls else ""

@@ -9,9 +9,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from hermes_tui.engines.budget.status import Outlook, outlook, share_of
 from hermes_tui.engines.clock import range_start
 from hermes_tui.engines.ledger.live import live_view
-from hermes_tui.engines.ledger.rows import ActiveSession, LiveView, Scope, Series
+from hermes_tui.engines.ledger.rows import ActiveSession, LiveView, Scope, Series, Totals
 from hermes_tui.engines.text import ago, compact, count, money, percent, plural
 from hermes_tui.screens import figures
 from hermes_tui.screens.call_table import CallTable, call_columns
@@ -40,11 +41,13 @@ class LiveTab(Tab):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "pause", "pause", tooltip="Hold the screen still, or let it move again"),
+        Binding("b", "budget", "budget", tooltip="Limits, the month's forecast and alerts"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self.live: LiveView | None = None
+        self.outlook = Outlook(Totals(), None, {})
         self.paused = False
         self._chosen: tuple[str, str | None] | None = None
         self.stats = StatRow()
@@ -77,6 +80,7 @@ class LiveTab(Tab):
             return
         self._chosen = (context.range, context.profile)
         self.live = live = await context.view(live_view, context.scope(), context.clock())
+        self.outlook = await context.view(outlook, context.scope(), live.now)
         self.stats.show(self._tiles(live))
         self.chart.heading = f"Cost per {live.series.unit}"
         peak = max(live.series.costs, default=0)
@@ -100,12 +104,16 @@ class LiveTab(Tab):
         hour = replace(scope, since=live.now - 3600, until=None)
         period, totals = context.range_label, live.in_range
         tiles = [
-            Stat(
-                "Today",
-                figures.cost(live.today),
-                plural(live.today.llm_calls, "call"),
-                "primary",
-                open=lambda: self._open_sessions("Today", today),
+            self._against_limit(
+                Stat(
+                    "Today",
+                    figures.cost(live.today),
+                    plural(live.today.llm_calls, "call"),
+                    "primary",
+                    open=lambda: self._open_sessions("Today", today),
+                ),
+                "day",
+                live.today,
             ),
             Stat(
                 "Burn rate",
@@ -128,10 +136,23 @@ class LiveTab(Tab):
         ]
         if context.range == "today" and context.fixed_scope is None:
             del tiles[2]
+        month, forecast = self.outlook.month, self.outlook.forecast_usd
+        if forecast is not None or "month" in self.outlook.limits:
+            ending = "" if forecast is None else f"→ {money(forecast, estimated=True)}"
+            tile = Stat("Month", figures.cost(month), ending, open=self.action_budget)
+            tiles.insert(-1, self._against_limit(tile, "month", month, keep_note=True))
         if totals.unpriced_calls:
             calls = plural(totals.unpriced_calls, "call")
             tiles.append(Stat("Unpriced", calls, "not in totals", "warn", open=self._open_unpriced))
         return tiles
+
+    def _against_limit(self, tile: Stat, name: str, spent: Totals, *, keep_note: bool = False) -> Stat:
+        if (limit := self.outlook.limits.get(name)) is None:
+            return tile
+        share = share_of(spent.cost_usd or 0, limit)
+        value = [*spans(tile.value), muted(f"{' over' if share > 1 else ' of'} {figures.axis_money(limit)}")]
+        note = tile.note if keep_note else ""
+        return replace(tile, value=value, note=note, share=share, style=figures.limit_style(share))
 
     def _points(self, series: Series) -> list[Point]:
         local, points = self.context.local, []
@@ -196,6 +217,11 @@ class LiveTab(Tab):
         from hermes_tui.screens.session import SessionView
 
         self.open(SessionView(row.session.key, figures.session_name(row.session)))
+
+    def action_budget(self) -> None:
+        from hermes_tui.screens.budget import BudgetView
+
+        self.open(BudgetView())
 
     def action_pause(self) -> None:
         self.paused = not self.paused

@@ -59,6 +59,7 @@ class SessionView(Drilldown):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "kind", "kind", tooltip="All calls, model calls or tool calls"),
+        Binding("i", "what_if", "what if", tooltip="This session's tokens at other models' prices"),
     ]
 
     def __init__(self, key: int, crumb: str, *, at_call: int | None = None) -> None:
@@ -190,6 +191,12 @@ class SessionView(Drilldown):
 
     def _open_child(self, child: SessionRow) -> None:
         self.open(SessionView(child.key, figures.session_name(child)))
+
+    def action_what_if(self) -> None:
+        from hermes_tui.engines.ledger.rows import Scope
+        from hermes_tui.screens.what_if import WhatIfView
+
+        self.open(WhatIfView(self.crumb, Scope(), self.key))
 
     def action_kind(self) -> None:
         kinds = list(KINDS)

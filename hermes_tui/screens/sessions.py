@@ -35,6 +35,8 @@ class SessionBrowser(View):
         ),
         Binding("G", "group(-1)", "Previous grouping", show=False),
         Binding("space", "mark", "compare", tooltip="Mark a session; mark a second to compare them"),
+        Binding("i", "what_if", "what if", tooltip="The row's tokens at other models' prices"),
+        Binding("I", "what_if(True)", "All the rows' tokens at other models' prices", show=False),
         Binding("escape", "back", "back", tooltip="Clear the filter or the mark, or go back one level"),
     ]
 
@@ -167,6 +169,18 @@ class SessionBrowser(View):
         groups = [None, *(group for group in GROUPS if several or group != "home")]
         self.group(groups[(groups.index(self.group_by) + step) % len(groups)])
         self.reload()
+
+    async def action_what_if(self, everything: bool = False) -> None:
+        from hermes_tui.screens.what_if import WhatIfView
+
+        row = None if everything else self.table.current
+        if isinstance(row, SessionRow):
+            self.open(WhatIfView(figures.session_name(row), Scope(), row.key))
+        elif row is not None and self._shown_group:
+            scope = await self.context.view(summary.narrow, self.scope(), self._shown_group, row.key)
+            self.open(WhatIfView(row.label, scope))
+        else:
+            self.open(WhatIfView("These sessions", self.scope()))
 
     def action_mark(self) -> None:
         if not isinstance(row := self.table.current, SessionRow):

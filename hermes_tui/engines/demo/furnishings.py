@@ -85,6 +85,7 @@ def write_text(path: Path, text: str) -> None:
 def furnish(home: Path) -> None:
     enabled = "".join(f"  - {name}\n" for name in _PLUGINS)
     write_text(home / "config.yaml", f"{CONFIG}plugins:\n  enabled:\n{enabled}")
+    write_text(home / "profiler" / "budget.json", json.dumps({"version": 1, "day": 10, "month": 150}))
     write_text(home / "memories" / "MEMORY.md", prompts.MEMORY)
     write_text(home / "memories" / "USER.md", prompts.USER_PROFILE)
     for name, purpose in prompts.SKILLS.items():

@@ -3,20 +3,87 @@
 from __future__ import annotations
 
 import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import read_text
+from hermes_tui.engines.files import read_text, write_atomic
 from hermes_tui.engines.hermes.home import Profile
+
+_LOCK_WAIT_SECONDS = 10
 
 
 def read_jobs(profile: Profile) -> dict[str, dict[str, Any]]:
     """Jobs by id; none if the file is missing or broken."""
     try:
-        stored = json.loads(read_text(profile.path / "cron" / "jobs.json"))
-    except (UserError, ValueError, RecursionError):
+        return _by_id(_read(profile.path / "cron" / "jobs.json"))
+    except UserError:
         return {}
+
+
+def set_paused(profile: Profile, job_id: str, reason: str | None) -> bool:
+    """Pauses a job as `hermes cron pause` does, or with no reason resumes it. False if nothing changed."""
+    path = profile.path / "cron" / "jobs.json"
+    with _hermes_lock(path.with_name(".jobs.lock")):
+        stored = _read(path)
+        job = _by_id(stored).get(job_id)
+        if job is None or bool(job.get("enabled", True)) == (reason is None):
+            return False
+        if reason is None:
+            # Given no time, Hermes works out the next run; a past one would run the job at once.
+            job.update(enabled=True, state="scheduled", paused_at=None, paused_reason=None, next_run_at=None)
+        else:
+            now = datetime.now(UTC).isoformat()
+            job.update(enabled=False, state="paused", paused_at=now, paused_reason=reason)
+        write_atomic(path, json.dumps(stored, indent=2))
+    return True
+
+
+def _read(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path), strict=False)
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path}: not valid JSON. Check it with `hermes cron list`.") from error
+
+
+def _by_id(stored: Any) -> dict[str, dict[str, Any]]:
     jobs = stored.get("jobs") if isinstance(stored, dict) else stored
     if not isinstance(jobs, list):
         return {}
     return {str(job["id"]): job for job in jobs if isinstance(job, dict) and "id" in job}
+
+
+@contextmanager
+def _hermes_lock(path: Path) -> Iterator[None]:
+    """The lock under which Hermes changes the file. Closing it lets go."""
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    try:
+        file = path.open("a+b")
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}. Check the folder's permissions.") from error
+    with file:
+        while not _try_lock(file.fileno()):
+            if time.monotonic() > deadline:
+                raise UserError(f"{path}: Hermes holds this lock. Use `hermes cron pause` or `resume`.")
+            time.sleep(0.05)
+        yield
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True

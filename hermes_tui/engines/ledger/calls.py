@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from hermes_tui.engines.pricing import Quote
 
 _COLUMNS = (
-    "session, place, s.id, s.profile, s.source, s.title, kind, tool, r.model, r.provider, r.base_url, r.billing_mode, "
+    "session, place, s.id, s.profile, s.source, s.title, kind, tool, r.model, r.provider, "
+    "r.base_url, r.billing_mode, "
     "c.started_at, latency_ms, c.cost, cost_source, flags, purpose, error_type, origin, calls, result_chars, "
     f"tool_call_id, extras, {', '.join(Usage._fields)}"
 )
@@ -89,7 +90,8 @@ def _rollup_counts(selection: Selection, kind: str | None) -> str:
     """Rows in each bucket that the scope touches: at most that many, where it cuts through a rollup."""
     rows = {"llm": "llm_rows", "tool": "tool_calls"}.get(kind or "", "llm_rows + tool_calls")
     return (
-        f"SELECT bucket, sum({rows}) FROM rollups WHERE bucket BETWEEN :first - 1 AND :end AND {selection.condition} "
+        f"SELECT bucket, sum({rows}) FROM rollups WHERE bucket BETWEEN :first - 1 AND :end "
+        f"AND {selection.condition} "
         "GROUP BY bucket ORDER BY bucket DESC"
     )
 
@@ -178,7 +180,8 @@ def _top(ledger: Ledger, selection: Selection, kind: str, value: str, greatest: 
     # The top N calls lie within the N rollups with the greatest maxima, or in the range's ragged ends.
     cuts_rollups = selection.scope.tool is not None or selection.scope.unpriced
     candidates = ledger.db.execute(
-        f"SELECT * FROM (SELECT session FROM rollups WHERE bucket >= :first AND bucket < :end AND {selection.condition} "
+        "SELECT * FROM (SELECT session FROM rollups WHERE bucket >= :first AND bucket < :end "
+        f"AND {selection.condition} "
         f"AND {greatest} IS NOT NULL ORDER BY {greatest} DESC, bucket DESC LIMIT :limit) "
         "UNION SELECT session FROM rollups WHERE bucket IN (:first - 1, :end)",
         selection.parameters | {"limit": -1 if cuts_rollups else limit},

@@ -20,7 +20,7 @@ from hermes_tui.engines.observations import Measurement, as_name, public_url
 from hermes_tui.engines.usage import Route, Usage
 
 UNATTRIBUTED = "unattributed"
-"""The platform, and the start of the id, of the day's session that holds proxied calls which match no other."""
+"""The platform, and the start of the id, of the session that holds a day's unmatched proxied calls."""
 
 _DAY = 86400
 # A dearer call can only come of a mistyped rate, and would overflow the sums.
@@ -117,7 +117,8 @@ class Deriver:
         keys = {member.key for member in family}
         spans = [_span(member.evidence, calls[member.evidence.facts.id]) for member in family]
         rows = db.execute(
-            "SELECT id, ended_at, measurement, session, is_proven FROM proxied WHERE ended_at BETWEEN ? AND ?",
+            "SELECT id, ended_at, measurement, session, is_proven FROM proxied "
+            "WHERE ended_at BETWEEN ? AND ?",
             (
                 min(start for start, _ in spans) - WINDOW_SECONDS,
                 max(end for _, end in spans) + WINDOW_SECONDS,
@@ -197,7 +198,8 @@ class Deriver:
             models = {call.route.model for call in calls} | {model}
             words = (facts.title, facts.id, source, facts.chat, member.profile, *sorted(models))
             db.execute(
-                "UPDATE sessions SET source = ?, model = ?, started_at = ?, last_at = ?, search = ?, revision = ? WHERE key = ?",
+                "UPDATE sessions SET source = ?, model = ?, started_at = ?, last_at = ?, "
+                "search = ?, revision = ? WHERE key = ?",
                 (source, model, started_at, last_at, " ".join(filter(None, words)).casefold(), revision, key),
             )
         db.executemany(_INSERT_MODEL_CALL, model_rows)

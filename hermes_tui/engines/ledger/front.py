@@ -88,6 +88,9 @@ async def follow(workspace: Workspace) -> AsyncGenerator[Progress, None]:
             with suppress(ProcessLookupError):
                 worker.kill()  # every write is one transaction, so this loses nothing
             await worker.communicate()
-        problem = f"{ledger_path(workspace)}: the reader stopped, and is started again. `hermes-tui ingest` says why."
+        problem = (
+            f"{ledger_path(workspace)}: the reader stopped, and is started again. "
+            "`hermes-tui ingest` says why."
+        )
         yield Progress(warnings=(problem,))
         await asyncio.sleep(_RESTART_SECONDS)

@@ -87,7 +87,8 @@ class IngestPass:
             if waiting > BATCH_SESSIONS:
                 self._report(waiting)
             with self._ledger.writing():
-                # The unattributed go last: what is left for them is known once the others have claimed theirs.
+                # The unattributed go last: what is left for them is known once the others have claimed
+                # theirs.
                 batch = db.execute(
                     "SELECT session FROM (SELECT session FROM dirty ORDER BY session LIMIT ?) "
                     "LEFT JOIN sessions ON key = session ORDER BY source = 'unattributed'",

@@ -35,7 +35,8 @@ def roll_up_sessions(
     db.execute(
         f"INSERT INTO rollups SELECT {BUCKET}, session, route, {CALL_SUMS}, sum(kind = 'llm'), "
         f"max(iif({_COMPETES}, cost, NULL)), max(iif({_COMPETES}, {CALL_TOKENS}, NULL)), "
-        f"max(iif({_COMPETES}, latency_ms, NULL)), max(iif(kind = 'tool', latency_ms, NULL)), max(result_chars) "
+        f"max(iif({_COMPETES}, latency_ms, NULL)), max(iif(kind = 'tool', latency_ms, NULL)), "
+        "max(result_chars) "
         f"FROM calls WHERE {_OF_SESSIONS} GROUP BY 2, 1, 3",
         wanted,
     )
@@ -51,7 +52,8 @@ def roll_up_sessions(
     )
     db.execute(
         "UPDATE sessions SET (cost, llm_calls, tool_calls, tokens) = "
-        f"(SELECT sum(cost), sum(llm_calls), sum(tool_calls), sum({CALL_TOKENS}) FROM rollups WHERE session = sessions.key) "
+        f"(SELECT sum(cost), sum(llm_calls), sum(tool_calls), sum({CALL_TOKENS}) FROM rollups "
+        "WHERE session = sessions.key) "
         "WHERE key IN (SELECT value FROM json_each(?))",
         wanted,
     )

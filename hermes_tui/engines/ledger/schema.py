@@ -45,8 +45,9 @@ INSERT INTO meta VALUES ('identity', json_quote(hex(randomblob(8))));
 -- What was observed. This is the record; everything further down can be derived from it again.
 CREATE TABLE sessions (
     key INTEGER PRIMARY KEY, home TEXT NOT NULL DEFAULT '', profile TEXT NOT NULL, id TEXT NOT NULL,
-    parent_id TEXT, relation TEXT, source TEXT NOT NULL DEFAULT '', title TEXT, model TEXT NOT NULL DEFAULT '',
-    chat TEXT, job_id TEXT, started_at REAL NOT NULL DEFAULT 0, last_at REAL NOT NULL DEFAULT 0,
+    parent_id TEXT, relation TEXT, source TEXT NOT NULL DEFAULT '', title TEXT,
+    model TEXT NOT NULL DEFAULT '', chat TEXT, job_id TEXT,
+    started_at REAL NOT NULL DEFAULT 0, last_at REAL NOT NULL DEFAULT 0,
     search TEXT NOT NULL DEFAULT '', revision INTEGER NOT NULL DEFAULT 0,
     cost INTEGER, llm_calls INTEGER, tool_calls INTEGER, tokens INTEGER,
     UNIQUE (id, profile, home));
@@ -72,8 +73,9 @@ CREATE TABLE routes (
     billing_mode TEXT NOT NULL, price_fingerprint TEXT NOT NULL);
 CREATE TABLE calls (
     session INTEGER NOT NULL, place INTEGER NOT NULL, kind TEXT NOT NULL, tool TEXT, route INTEGER NOT NULL,
-    started_at REAL NOT NULL, latency_ms INTEGER, origin TEXT NOT NULL, purpose TEXT NOT NULL, error_type TEXT,
-    calls INTEGER NOT NULL, input_tokens INTEGER, cache_read_tokens INTEGER, cache_write_tokens INTEGER,
+    started_at REAL NOT NULL, latency_ms INTEGER, origin TEXT NOT NULL, purpose TEXT NOT NULL,
+    error_type TEXT, calls INTEGER NOT NULL,
+    input_tokens INTEGER, cache_read_tokens INTEGER, cache_write_tokens INTEGER,
     output_tokens INTEGER, reasoning_tokens INTEGER, cache_write_1h_tokens INTEGER,
     cost INTEGER, cost_source TEXT, list_cost INTEGER, flags INTEGER NOT NULL,
     result_chars INTEGER, tool_call_id TEXT, extras TEXT,

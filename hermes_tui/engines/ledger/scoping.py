@@ -85,14 +85,18 @@ class Selection:
 
     def sums(self, also: str = "1") -> str:
         """A table like `rollups`: theirs for whole buckets, and the calls' own for the ragged ends."""
-        whole = f"SELECT bucket, session, route, {', '.join(MEASURES)} FROM rollups WHERE {self.condition} AND {also}"
+        whole = (
+            f"SELECT bucket, session, route, {', '.join(MEASURES)} FROM rollups "
+            f"WHERE {self.condition} AND {also}"
+        )
         if not self.is_timed:
             return f"({whole})"
         # Given some sessions, their own index is the quicker way in.
         bucket = "bucket" if also == "1" else "+bucket"
         return (
             f"({whole} AND {bucket} >= :first AND {bucket} < :end UNION ALL "
-            f"SELECT {BUCKET}, session, route, {CALL_SUMS} FROM calls WHERE {self._ragged()} AND {also} GROUP BY 1, 2, 3)"
+            f"SELECT {BUCKET}, session, route, {CALL_SUMS} FROM calls WHERE {self._ragged()} "
+            f"AND {also} GROUP BY 1, 2, 3)"
         )
 
     def tool_sums(self) -> str:
@@ -101,13 +105,16 @@ class Selection:
             return f"({whole})"
         in_range = "bucket >= :first AND bucket < :end"
         return (
-            f"({whole} AND {in_range} AND session IN (SELECT session FROM rollups WHERE {in_range}) UNION ALL "
-            f"SELECT session, tool, {TOOL_SUMS} FROM calls WHERE {self._ragged()} AND kind = 'tool' GROUP BY 1, 2)"
+            f"({whole} AND {in_range} AND session IN (SELECT session FROM rollups "
+            f"WHERE {in_range}) UNION ALL "
+            f"SELECT session, tool, {TOOL_SUMS} FROM calls WHERE {self._ragged()} "
+            "AND kind = 'tool' GROUP BY 1, 2)"
         )
 
     def _ragged(self) -> str:
         return (
-            f"session IN (SELECT session FROM rollups WHERE bucket IN (:first - 1, :end)) AND {self.condition} "
+            "session IN (SELECT session FROM rollups WHERE bucket IN (:first - 1, :end)) "
+            f"AND {self.condition} "
             f"AND started_at >= :since AND started_at < :until AND ({BUCKET} < :first OR {BUCKET} >= :end)"
         )
 
@@ -117,4 +124,5 @@ def to_totals(row: Sequence[Any]) -> Totals:
     *counts, unpriced, cost, confirmed, estimated, listed = (value or 0 for value in row)
     is_unknown = unpriced and not cost and unpriced >= counts[1]
     dollars = (None if is_unknown else cost / NANO, confirmed / NANO, estimated / NANO, listed / NANO)
-    return Totals(*counts, unpriced, *dollars)
+    fields: tuple[Any, ...] = (*counts, unpriced, *dollars)
+    return Totals(*fields)

@@ -87,7 +87,10 @@ def _arrange(
 ) -> tuple[list[int], dict[int, int]]:
     if not selection.is_timed and selection.scope.model is None:
         value = _PLAIN.get(sort) or _SUMMED[sort][0]
-        query = f"SELECT key, {value} FROM sessions NOT INDEXED WHERE cost IS NOT NULL AND {selection.session_condition}"
+        query = (
+            f"SELECT key, {value} FROM sessions NOT INDEXED WHERE cost IS NOT NULL "
+            f"AND {selection.session_condition}"
+        )
     elif sort in _SUMMED:
         query = f"SELECT session, sum({_SUMMED[sort][1]}) FROM {selection.sums()} GROUP BY 1"
     else:
@@ -121,7 +124,8 @@ def _links(ledger: Ledger) -> list[tuple[int, int]]:
     """Each child's key with its parent's, oldest child first."""
     if not (cached := ledger.cache.get("links")) or cached[0] != ledger.revision:
         query = (
-            f"SELECT child.key, parent.key FROM sessions child INDEXED BY sessions_by_parent CROSS JOIN sessions parent "
+            "SELECT child.key, parent.key FROM sessions child INDEXED BY sessions_by_parent "
+            "CROSS JOIN sessions parent "
             f"ON {_IS_PARENT} WHERE child.parent_id IS NOT NULL ORDER BY +child.started_at"
         )
         cached = ledger.cache["links"] = (ledger.revision, ledger.db.execute(query).fetchall())
@@ -154,6 +158,11 @@ def _children_of(ledger: Ledger, keys: Sequence[int]) -> dict[int, list[int]]:
     return children
 
 
+def family_keys(ledger: Ledger, key: int) -> list[int]:
+    """The session and all its descendants."""
+    return list(_children_of(ledger, [key]))
+
+
 def session_rows(
     ledger: Ledger, scope: Scope, keys: Sequence[int], depths: dict[int, int] | None = None
 ) -> tuple[SessionRow, ...]:
@@ -167,7 +176,8 @@ def session_rows(
         lambda: Totals(sessions=1), {row[0]: to_totals(row[1:]) for row in sums}
     )
     described = ledger.db.execute(
-        "SELECT key, id, iif(home = '', :home, home), profile, parent_id, relation, source, title, model, chat, job_id, "
+        "SELECT key, id, iif(home = '', :home, home), profile, parent_id, relation, source, "
+        "title, model, chat, job_id, "
         f"started_at, last_at FROM sessions WHERE key {_AMONG}",
         {"keys": json.dumps(keys), "home": as_name(ledger.workspace.home.path, 4096)},
     )
@@ -190,7 +200,8 @@ def find_session(ledger: Ledger, reference: str, profile: str | None = None) -> 
     parameters = {"id": wanted, "profile": profile}
     if wanted.lower() == "last":
         queries = [
-            f"{where} AND source != 'unattributed' AND relation IS NOT 'subagent' ORDER BY last_at DESC LIMIT 1"
+            f"{where} AND source != 'unattributed' AND relation IS NOT 'subagent' "
+            "ORDER BY last_at DESC LIMIT 1"
         ]
     else:
         queries = [

@@ -38,7 +38,10 @@ class StateSource:
         ledger = self._ledger
         changed = dict.fromkeys(self._with_new_messages(), float("inf"))
         sweep = sweep or ledger.get(self._key, {}).get("needs_sweep", False)
-        known = "SELECT id, checksum FROM sessions JOIN session_state ON session = key WHERE profile = ? AND NOT is_deleted"
+        known = (
+            "SELECT id, checksum FROM sessions JOIN session_state ON session = key "
+            "WHERE profile = ? AND NOT is_deleted"
+        )
         if sweep:
             candidates = None
             stored = dict(ledger.db.execute(known, (self._profile,)))
@@ -75,7 +78,8 @@ class StateSource:
                 # Every session counts as changed from here on, until it has been read.
                 epoch = cursor["epoch"] + 1 if cursor else 0
                 ledger.db.execute(
-                    "UPDATE session_state SET checksum = NULL WHERE session IN (SELECT key FROM sessions WHERE profile = ?)",
+                    "UPDATE session_state SET checksum = NULL WHERE session IN (SELECT key "
+                    "FROM sessions WHERE profile = ?)",
                     (self._profile,),
                 )
                 ledger.put(self._key, {"epoch": epoch, "newest": self._newest, "needs_sweep": True})
@@ -113,7 +117,8 @@ class StateSource:
         key = session_key(self._ledger, self._profile, facts.id)
         # Pruning a parent unlinks its children in Hermes. Here they stay linked.
         db.execute(
-            "UPDATE sessions SET source = ?, parent_id = ifnull(?, parent_id), relation = ifnull(?, relation), "
+            "UPDATE sessions SET source = ?, parent_id = ifnull(?, parent_id), "
+            "relation = ifnull(?, relation), "
             "title = ?, chat = ifnull(?, chat), job_id = ifnull(?, job_id), started_at = ? WHERE key = ?",
             (*facts[1:8], key),
         )

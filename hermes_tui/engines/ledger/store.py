@@ -189,7 +189,8 @@ def _connect(path: Path) -> sqlite3.Connection:
         version = db.execute("PRAGMA user_version").fetchone()[0]
         if version > len(MIGRATIONS):
             raise UserError(
-                f"{path}: written by a newer hermes-tui (format {version}; this one knows {len(MIGRATIONS)}). "
+                f"{path}: written by a newer hermes-tui (format {version}; "
+                f"this one knows {len(MIGRATIONS)}). "
                 "Upgrade hermes-tui, or name another file with --ledger."
             )
         if version < len(MIGRATIONS):
@@ -243,5 +244,6 @@ def explained_errors(path: Path) -> Iterator[None]:
         raise
     except OSError as error:
         raise UserError(
-            f"{error.filename or path}: {error.strerror or error}. Check the path, its permissions and free space."
+            f"{error.filename or path}: {error.strerror or error}. Check the path, "
+            "its permissions and free space."
         ) from error

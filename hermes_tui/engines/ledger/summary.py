@@ -107,7 +107,8 @@ def _with_job_figures(ledger: Ledger, scope: Scope, rows: list[GroupRow]) -> lis
         row[0]: row[1:]
         for row in ledger.db.execute(
             "SELECT job_id, count(*), min(started_at), max(started_at), max(title) FROM sessions "
-            f"WHERE job_id IS NOT NULL AND parent_id IS NULL AND key IN (SELECT session FROM {selection.sums()}) GROUP BY 1",
+            "WHERE job_id IS NOT NULL AND parent_id IS NULL AND key IN (SELECT session "
+            f"FROM {selection.sums()}) GROUP BY 1",
             selection.parameters,
         )
     }

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.ledger.chores import Chores
 from hermes_tui.engines.ledger.ingest import Progress, Reporter, ingest
 from hermes_tui.engines.ledger.stamps import SETTLE_SECONDS, home_stamps
 from hermes_tui.engines.ledger.store import Ledger
@@ -17,15 +18,15 @@ RETRY_SECONDS = 5.0
 SWEEP_SECONDS = 60.0
 # A sweep reads every session's row, so on a huge home it runs less often: 0.2% of the time at most.
 _SWEEP_REST = 500
-_CHORE_SECONDS = 60.0
 
 
 def watch(ledger: Ledger, report: Reporter, stop: threading.Event) -> None:
-    """Ingests whenever a source changes, and reports each change, until `stop` is set."""
+    """Ingests whenever a source changes, and reports each change and alert, until `stop` is set."""
     seen: dict[str, Any] | None = None
     shown: tuple[int, tuple[str, ...]] | None = None
     follow_ups: list[float] = []
-    sweep_at = chores_at = 0.0
+    sweep_at = 0.0
+    chores = Chores(ledger)
     while not stop.is_set():
         now = time.monotonic()
         stamps = home_stamps(ledger)
@@ -43,9 +44,8 @@ def watch(ledger: Ledger, report: Reporter, stop: threading.Event) -> None:
             if (state := (ledger.revision, progress.warnings)) != shown:
                 shown = state
                 report(replace(progress, changed=True))
-        if now >= chores_at:
-            chores_at = now + _CHORE_SECONDS
-            refresh_prices_in_background(ledger)
+        if shown and (notices := chores.run(revision=shown[0])):
+            report(Progress(changed=True, warnings=shown[1], notices=notices))
         stop.wait(POLL_SECONDS)
 
 
@@ -55,7 +55,3 @@ def _ingest_once(ledger: Ledger, report: Reporter, *, sweep: bool) -> Progress:
         return ingest(ledger, report, sweep=sweep)
     except UserError as error:  # a full disk, say: the sources keep, so try again later
         return Progress(warnings=(str(error),))
-
-
-def refresh_prices_in_background(ledger: Ledger) -> None:
-    pass

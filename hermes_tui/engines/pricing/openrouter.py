@@ -18,7 +18,8 @@ from hermes_tui.engines.pricing.history import FRESH_SECONDS, hermes_sightings, 
 from hermes_tui.engines.pricing.rates import amount
 from hermes_tui.engines.settings import load_settings
 
-MODELS_URL = "https://openrouter.ai/api/v1/models"
+API_URL = "https://openrouter.ai/api/v1"
+MODELS_URL = f"{API_URL}/models"
 RETRY_PAUSES = (0.5, 2.0)
 REQUEST_SECONDS = 15
 PAUSE_AFTER_FAILURE_SECONDS = 3600

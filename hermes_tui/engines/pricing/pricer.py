@@ -109,6 +109,10 @@ class Pricer:
         """When OpenRouter's list was last seen, by us or by Hermes; 0 if never."""
         return self._sources.history.checked_at
 
+    def own_entries(self) -> tuple[int, int]:
+        """How many overrides and local models are in use."""
+        return len(self._sources.overrides.entries), len(self._sources.local.entries)
+
     @property
     def warnings(self) -> tuple[str, ...]:
         sources = self._sources

@@ -46,7 +46,10 @@ def reconcile(
     proxied: Sequence[Measurement] = (),
     claimed_elsewhere: Container[str] = (),
 ) -> Reconciled:
-    """`proxied` are the proxy's calls of that time. One that is `claimed_elsewhere` is taken only on proof."""
+    """`proxied` are the proxy's calls of that time.
+
+    One that is `claimed_elsewhere` is taken only on proof.
+    """
     family = sorted(family, key=lambda evidence: (evidence.facts.started_at, evidence.facts.id))
     calls: dict[str, list[Call]] = {evidence.facts.id: [] for evidence in family}
     models, tools, replies = _join_sources(family, surroundings)

@@ -64,7 +64,8 @@ def open_accounts(facts: SessionFacts, calls: Sequence[Call]) -> list[Account]:
             by_model[call.name].calls.append(call)
     # An upgrade files all of an old session under its first model, and some writers skip the usage table.
     is_split_right = sum(len(account.calls) for account in by_model.values()) == len(counted) and all(
-        sum(row[place] for row in main_rows) >= facts.total[place] for place in range(5, 10)
+        sum(getattr(row, name) for row in main_rows) >= getattr(facts.total, name)
+        for name in _COUNT_FIELDS[:5]
     )
     if by_model and is_split_right:
         return [*by_model.values(), *accounts]
@@ -197,7 +198,10 @@ def _share_estimate(total: Total, calls: Sequence[Call]) -> None:
 
 
 def assume_review_writes(calls: Sequence[Call], facts: SessionFacts, surroundings: Surroundings) -> None:
-    """No total covers a review. Where the session writes to the cache, a review's new tokens are writes too."""
+    """No total covers a review.
+
+    Where the session writes to the cache, a review's new tokens are writes too.
+    """
     if facts.total is None or not facts.total.cache_write_tokens:
         return
     for call in calls:

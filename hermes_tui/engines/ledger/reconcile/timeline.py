@@ -125,7 +125,8 @@ def _clock(evidence: Evidence, log_zone: tzinfo) -> Callable[[float], float]:
     anchors = sorted(
         [message.at for message in evidence.messages] + [seen.ended_at for seen in evidence.measurements]
     )
-    walls = [line.wall for line in (*evidence.events, *evidence.log_calls, *evidence.log_failures)]
+    tagged: list[_Line] = [*evidence.events, *evidence.log_calls, *evidence.log_failures]
+    walls = [line.wall for line in tagged]
     walls = walls or [line.wall for line in evidence.log_tools]
     assumed = [_zone_offset(wall, log_zone) for wall in (min(walls), max(walls))]
     derived = []

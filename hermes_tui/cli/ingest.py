@@ -1,0 +1,69 @@
+"""`hermes-tui ingest`: keep the ledger current with no screen."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hermes_tui.engines.ledger.store import Ledger
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--watch", action="store_true", help="go on, and raise alerts, until stopped")
+    parser.set_defaults(run=_run)
+
+
+def _run(args: Namespace) -> None:
+    from hermes_tui.cli.context import announce_alerts, current_ledger, workspace_of
+    from hermes_tui.cli.output import print_json
+    from hermes_tui.engines.ledger.rows import Scope
+    from hermes_tui.engines.ledger.summary import totals
+    from hermes_tui.engines.text import clean, plural
+    from hermes_tui.export.totals import totals_fields
+
+    with current_ledger(workspace_of(args)) as ledger:
+        sums = totals(ledger, Scope())
+        if args.json:
+            print_json(
+                {"ledger": str(ledger.path), "totals": totals_fields(sums), "warnings": ledger.warnings}
+            )
+        else:
+            counts = (
+                (sums.sessions, "session"),
+                (sums.llm_calls, "model call"),
+                (sums.tool_calls, "tool call"),
+            )
+            print(f"{clean(ledger.path)}: {', '.join(plural(*each) for each in counts)}.")
+        sys.stdout.flush()
+        if args.watch:
+            _watch(ledger)
+        else:
+            announce_alerts(ledger)
+
+
+def _watch(ledger: Ledger) -> None:
+    import signal
+    import threading
+
+    from hermes_tui.cli.context import announce, warn
+    from hermes_tui.engines.ledger.ingest import Progress
+    from hermes_tui.engines.ledger.watch import watch
+
+    told = set(ledger.warnings)
+    ledger.warnings = []
+
+    def report(progress: Progress) -> None:
+        if not progress.partial:
+            warn(warning for warning in progress.warnings if warning not in told)
+            told.clear()
+            told.update(progress.warnings)
+        announce(progress.notices)
+
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        # From a thread, because the handler may run while the watcher holds the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    print("Watching. Ctrl-C stops.", file=sys.stderr, flush=True)
+    watch(ledger, report, stop)

@@ -1,0 +1,1 @@
+"""Spending limits, the month's forecast, and alerts."""

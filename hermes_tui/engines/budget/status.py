@@ -1,0 +1,209 @@
+"""Where spending stands against the limits."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from hermes_tui.engines.budget.limits import Budget, load_budget
+from hermes_tui.engines.clock import day_of, day_start, parse_when
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.hermes.cron import read_jobs
+from hermes_tui.engines.ledger.rows import Scope, Totals
+from hermes_tui.engines.ledger.schema import NANO
+from hermes_tui.engines.ledger.scoping import Selection
+from hermes_tui.engines.ledger.sessions import session_rows
+from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.summary import first_activity, totals
+
+DAY = 86400
+FORECAST_DAYS = 7
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One thing that a limit is on."""
+
+    limit: str
+    subject: str
+    """The date, the month, or the id of the session or job."""
+    label: str
+    spent_usd: float
+    limit_usd: float
+    estimated: bool
+    unpriced_calls: int
+    since: float | None = None
+    profile: str | None = None
+    job_id: str | None = None
+    session_key: int | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.spent_usd > self.limit_usd
+
+    @property
+    def share(self) -> float:
+        return share_of(self.spent_usd, self.limit_usd)
+
+
+@dataclass(frozen=True)
+class BudgetStatus:
+    budget: Budget
+    today: Totals
+    month: Totals
+    forecast_usd: float | None
+    """The month's end at the pace of the last week; None with under a day of history."""
+    standings: tuple[Standing, ...]
+    """Each that is passed, and for each limit the one that is nearest to it."""
+
+    @property
+    def passed(self) -> tuple[Standing, ...]:
+        return tuple(standing for standing in self.standings if standing.passed)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What Live shows of the budget."""
+
+    month: Totals
+    forecast_usd: float | None
+    limits: dict[str, float]
+    """Empty where the scope is not the whole home, which is what limits cover."""
+
+
+def share_of(spent_usd: float, limit_usd: float) -> float:
+    """A limit of nothing counts as one of a cent, so that any spending fills its gauge."""
+    return spent_usd / (limit_usd or 0.01)
+
+
+def outlook(ledger: Ledger, scope: Scope, now: float) -> Outlook:
+    scope = replace(scope, since=None, until=None)
+    try:
+        limits = load_budget(ledger.workspace.home).limits if scope == home_scope(ledger) else {}
+    except UserError:  # the watcher and the budget's own view report it
+        limits = {}
+    month = totals(ledger, replace(scope, since=parse_when("month", now, ledger.zone)))
+    return Outlook(month, forecast(ledger, scope, now, month), limits)
+
+
+def home_scope(ledger: Ledger) -> Scope:
+    """All that the limits cover."""
+    return Scope(home=str(ledger.workspace.home.path) if ledger.is_combined else None)
+
+
+def budget_status(ledger: Ledger, now: float, budget: Budget | None = None) -> BudgetStatus:
+    budget = budget or load_budget(ledger.workspace.home)
+    day, everything = day_of(now, ledger.zone), home_scope(ledger)
+    midnight, first = day_start(day, ledger.zone), day_start(day.replace(day=1), ledger.zone)
+    today, month = (totals(ledger, replace(everything, since=since)) for since in (midnight, first))
+    periods = (
+        ("day", f"{day}", "Today", today, midnight),
+        ("month", f"{day:%Y-%m}", "This month", month, first),
+    )
+    standings = [
+        Standing(name, subject, label, sums.cost_usd or 0.0, usd, sums.estimated, sums.unpriced_calls, since)
+        for name, subject, label, sums, since in periods
+        if (usd := budget.limits.get(name)) is not None
+    ]
+    if (usd := budget.limits.get("session")) is not None:
+        standings += _worst(_sessions(ledger, replace(everything, since=now - DAY), usd))
+    if (usd := budget.limits.get("job")) is not None:
+        standings += _worst(_jobs(ledger, replace(everything, since=midnight), usd))
+    return BudgetStatus(budget, today, month, forecast(ledger, everything, now, month), tuple(standings))
+
+
+def forecast(ledger: Ledger, scope: Scope, now: float, month: Totals) -> float | None:
+    """What the month will have cost at its end, if the last week's pace holds."""
+    began = first_activity(ledger)
+    if began is None or now - began < DAY:
+        return None
+    first = day_of(now, ledger.zone).replace(day=1)
+    end = day_start((first + timedelta(31)).replace(day=1), ledger.zone)
+    since = max(began, now - FORECAST_DAYS * DAY)
+    spent, recent = month.cost_usd, totals(ledger, replace(scope, since=since)).cost_usd
+    return None if spent is None or recent is None else spent + recent * (end - now) / (now - since)
+
+
+def _worst(standings: list[Standing]) -> list[Standing]:
+    ranked = sorted(standings, key=lambda standing: -standing.spent_usd)
+    return [standing for standing in ranked if standing.passed] or ranked[:1]
+
+
+def _roots(ledger: Ledger, scope: Scope) -> dict[int, int]:
+    """For each session with calls in the scope, the key of the one that began its family."""
+    selection = Selection(scope)
+    rows = ledger.db.execute(
+        "WITH RECURSIVE line(key, top, parent_id, profile, home) AS ("
+        "SELECT key, key, parent_id, profile, home FROM sessions "
+        f"WHERE key IN (SELECT session FROM {selection.sums()}) "
+        "UNION SELECT line.key, s.key, s.parent_id, s.profile, s.home FROM line "
+        "JOIN sessions s ON s.id = line.parent_id AND s.profile = line.profile AND s.home = line.home) "
+        "SELECT key, top FROM line",
+        selection.parameters,
+    )
+    return dict(rows)  # each step up comes later than the one before, and replaces it
+
+
+def _sessions(ledger: Ledger, scope: Scope, limit_usd: float) -> list[Standing]:
+    """The whole cost of each session that was active within the scope."""
+    families: dict[int, list[int]] = defaultdict(list)
+    for key, root in _roots(ledger, scope).items():
+        families[root].append(key)
+    rows = {
+        row.key: row for row in session_rows(ledger, Scope(), sorted(set(families).union(*families.values())))
+    }
+    standings = []
+    for root, members in families.items():
+        row, sums = rows[root], [rows[key].totals for key in {root, *members}]
+        standings.append(
+            Standing(
+                "session",
+                row.id,
+                f"Session {row.id} ({row.source})",
+                row.tree_cost_usd or 0.0,
+                limit_usd,
+                any(each.estimated for each in sums),
+                sum(each.unpriced_calls for each in sums),
+                profile=row.profile,
+                job_id=row.job_id,
+                session_key=root,
+            )
+        )
+    return standings
+
+
+def _jobs(ledger: Ledger, scope: Scope, limit_usd: float) -> list[Standing]:
+    """What each job's runs and their subagents spent within the scope."""
+    selection, roots = Selection(scope), _roots(ledger, scope)
+    sums: dict[tuple[str, str], list[int]] = defaultdict(lambda: [0, 0, 0])
+    query = (
+        "SELECT session, sum(cost), sum(estimated_cost), sum(unpriced_calls) "
+        f"FROM {selection.sums()} GROUP BY 1"
+    )
+    for key, *own in ledger.db.execute(query, selection.parameters).fetchall():
+        job = ledger.db.execute(
+            "SELECT profile, job_id FROM sessions WHERE key = ?", (roots[key],)
+        ).fetchone()
+        if job[1]:
+            sums[job] = [before + added for before, added in zip(sums[job], own, strict=True)]
+    names = {
+        (profile.name, job_id): job.get("name")
+        for profile in (ledger.workspace.home.profiles() if sums else ())
+        for job_id, job in read_jobs(profile).items()
+    }
+    return [
+        Standing(
+            "job",
+            job_id,
+            f"Cron job {names.get((profile, job_id)) or job_id}",
+            cost / NANO,
+            limit_usd,
+            estimated > 0,
+            unpriced,
+            since=scope.since,
+            profile=profile,
+            job_id=job_id,
+        )
+        for (profile, job_id), (cost, estimated, unpriced) in sums.items()
+    ]

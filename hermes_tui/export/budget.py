@@ -1,0 +1,101 @@
+"""Spending against the limits, in full and in a few lines."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+
+from hermes_tui.engines import text
+from hermes_tui.engines.budget.alerts import paused_jobs, recent_alerts
+from hermes_tui.engines.budget.causes import describe
+from hermes_tui.engines.budget.status import BudgetStatus, home_scope
+from hermes_tui.engines.clock import iso, parse_when
+from hermes_tui.engines.ledger.rows import Totals
+from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.summary import summary, totals
+from hermes_tui.export.report import Column, Report
+from hermes_tui.export.totals import totals_fields
+
+_NAMED_IN_BRIEF = 3
+
+
+def budget_report(ledger: Ledger, status: BudgetStatus) -> Report:
+    budget, paused = status.budget, paused_jobs(ledger.workspace.home)
+    alerts = [alert | {"at": iso(alert["at"], ledger.zone)} for alert in recent_alerts(ledger)]
+    rows = [
+        {name: value for name, value in asdict(standing).items() if name not in ("since", "session_key")}
+        | {
+            "passed": standing.passed,
+            "share": standing.share,
+            "limit_text": text.money(standing.limit_usd),
+            "verdict": "PASSED" if standing.passed else "within",
+        }
+        for standing in status.standings
+    ]
+    limits = ", ".join(f"{name} {text.money(usd)}" for name, usd in budget.limits.items())
+    return Report(
+        "budget",
+        "Budget",
+        {
+            "passed": bool(status.passed),
+            "today": totals_fields(status.today),
+            "month": totals_fields(status.month),
+            "forecast_usd": status.forecast_usd,
+        },
+        rows,
+        (
+            Column("label", ""),
+            Column("spent_usd", "Spent", "usd"),
+            Column("limit_text", "Limit", "figure"),
+            Column("share", "Used", "share"),
+            Column("verdict", ""),
+        ),
+        figures=[
+            ("Today", _spend(status.today)),
+            ("This month", _spend(status.month)),
+            ("Month's end", _forecast(status)),
+            ("Limits", limits or "none; set one with --day, --month, --session or --job"),
+            ("Alerts go to", "a command" if budget.notify else "the screen only; --notify names a command"),
+            ("Hard limit", "on: a cron job that passes a limit is paused" if budget.hard else "off"),
+        ],
+        notes=[
+            *(f"Paused: {name}. `--resume {job_id}` undoes that." for _, job_id, name in paused),
+            *(f"{alert['at'][:16].replace('T', ' ')}  {alert['message']}" for alert in alerts),
+        ],
+        extra={
+            "limits": budget.limits,
+            "hard": budget.hard,
+            "notifies": bool(budget.notify),  # the command itself may hold a token
+            "paused_jobs": [job_id for _, job_id, _ in paused],
+            "alerts": alerts,
+        },
+    )
+
+
+def brief_lines(ledger: Ledger, status: BudgetStatus, now: float) -> list[str]:
+    """Short enough for a phone."""
+    today, yesterday = (parse_when(word, now, ledger.zone) for word in ("today", "yesterday"))
+    scope, limits = home_scope(ledger), status.budget.limits
+    lines = [f"Today: {_spend(status.today, limits.get('day'))}"]
+    for row in summary(ledger, replace(scope, since=today), "platform").rows[:_NAMED_IN_BRIEF]:
+        lines.append(f"- {row.label}: {text.money(row.totals.cost_usd, estimated=row.totals.estimated)}")
+    lines += [
+        f"Yesterday: {_spend(totals(ledger, replace(scope, since=yesterday, until=today)))}",
+        f"This month: {_spend(status.month, limits.get('month'))}",
+        *[f"Month's end: {_forecast(status)}"] * (status.forecast_usd is not None),
+        *map(describe, status.passed[:_NAMED_IN_BRIEF]),
+        *(f"Paused: {name}" for *_, name in paused_jobs(ledger.workspace.home)),
+    ]
+    return [text.clean(line) for line in lines]
+
+
+def _spend(sums: Totals, limit_usd: float | None = None) -> str:
+    limit = "" if limit_usd is None else f" of {text.money(limit_usd)}"
+    unpriced = f", {text.count(sums.unpriced_calls)} unpriced" if sums.unpriced_calls else ""
+    calls = text.plural(sums.llm_calls, "call")
+    return f"{text.money(sums.cost_usd, estimated=sums.estimated)}{limit} ({calls}{unpriced})"
+
+
+def _forecast(status: BudgetStatus) -> str:
+    if status.forecast_usd is None:
+        return "? (needs a day of priced calls)"
+    return f"{text.money(status.forecast_usd, estimated=True)} at the last week's pace"

@@ -27,7 +27,7 @@ from hermes_tui.screens.view import View
 from hermes_tui.widgets.canvas import Failed
 
 ESCAPE_SECONDS = 1e-6
-"""An escape that arrives alone is the Esc key. Any real wait becomes Textual's poll of a tenth of a second."""
+"""An escape that arrives alone is the Esc key. Any real wait would last until Textual's next poll."""
 
 
 class HermesTui(App[str]):

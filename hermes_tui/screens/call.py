@@ -54,12 +54,20 @@ def arithmetic(call: CallRow, quote: Quote | None) -> list[Paragraph]:
     if quote is None:
         return [muted("The reply carried no token counts, so there is nothing to price.")]
 
+    total = f"= ${sum(each.usd for each in quote.lines):,.6f}"
+    labels = max((len(each.label) for each in quote.lines), default=0) + 3
+    quantities = max((len(each.quantity) for each in quote.lines), default=0)
+    rates = max((len(each.rate) for each in quote.lines), default=0) + 3
+    amounts = len(total) + 2
+
     def row(label: str, quantity: str, rate: str, amount: Span) -> Paragraph:
         def line(width: int) -> Cell:
-            middle = fit(
-                [quantity, muted(f" × {rate}" if rate else "")], max(0, min(width, 76) - 32), "right"
-            )
-            return [*fit(label, min(20, width - 12)), *middle, *fit(amount, 12, "right")]
+            middle = [*fit(quantity, quantities, "right"), *fit(muted(f" × {rate}" if rate else ""), rates)]
+            end = fit(amount, amounts, "right")
+            return [
+                *fit([*fit(label, labels), *middle], min(labels + quantities + rates, width - amounts)),
+                *end,
+            ]
 
         return line
 
@@ -67,7 +75,7 @@ def arithmetic(call: CallRow, quote: Quote | None) -> list[Paragraph]:
         row(each.label, each.quantity, each.rate, Span(f"${each.usd:,.6f}")) for each in quote.lines
     ]
     if len(quote.lines) > 1:
-        paragraphs.append(row("", "", "", Span(f"= ${sum(each.usd for each in quote.lines):,.6f}", "bold")))
+        paragraphs.append(row("", "", "", Span(total, "bold primary")))
     paragraphs += [muted(note) for note in quote.notes]
     if figures.is_unpriced(call):
         paragraphs.append(["Press ", Span("$", "bold primary"), " to give this model a price."])

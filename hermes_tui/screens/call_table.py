@@ -16,7 +16,7 @@ from hermes_tui.widgets.table import Column, PagedTable
 SET_PRICE = Binding("dollar_sign", "set_price", "set price", tooltip="Give this model a price of your own")
 
 FIGURES: tuple[Column[CallRow], ...] = (
-    Column("In", figures.call_input, 8, "right", minor=1, sort="tokens"),
+    Column("In", figures.call_input, 7, "right", minor=1, sort="tokens"),
     Column("Cached", figures.call_cached, 6, "right", minor=6),
     Column("Out", figures.call_output, 6, "right", minor=5),
     Column("Took", figures.call_latency, 7, "right", minor=4, sort="latency"),
@@ -28,9 +28,9 @@ def call_columns(view: View, *, time_width: int = 12) -> list[Column[CallRow]]:
     """For calls from many sessions."""
     return [
         Column("When", lambda call: muted(view.context.when(call.started_at)), time_width, minor=3),
-        Column("Platform", lambda call: muted(call.platform), 8, minor=7),
-        Column("Session", lambda call: muted(call.session_title or call.session_id), 11, grow=3, minor=2),
-        Column("Call", figures.call_name, 19, grow=2),
+        Column("Platform", lambda call: figures.platform(call.platform), 8, minor=7),
+        Column("Session", lambda call: muted(call.session_title or call.session_id), 13, grow=4, minor=2),
+        Column("Call", figures.call_name, 19, grow=1),
         *FIGURES,
     ]
 

@@ -18,6 +18,12 @@ def session_name(session: SessionRow) -> str:
     return session.title or session.chat or session.id
 
 
+def platform(name: str) -> Span:
+    """A colour for each way of reaching Hermes: by hand, on a schedule, through a chat."""
+    styles = {"cli": "primary", "tui": "primary", "cron": "accent", "subagent": "muted"}
+    return Span(name, styles.get(name, "secondary"))
+
+
 def cost(totals: Totals) -> Cell:
     """A total; `+?` follows one that leaves out unpriced calls."""
     if totals.cost_usd is None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hermes_tui.engines.ledger.rows import GroupRow, SessionRow
-from hermes_tui.engines.text import compact, count, duration, money
+from hermes_tui.engines.text import compact, count, duration, money, percent
 from hermes_tui.screens import figures
 from hermes_tui.screens.context import Context
 from hermes_tui.widgets.blocks import bar
@@ -41,10 +41,10 @@ def session_columns(context: Context, marked: SessionRow | None = None) -> list[
 
     return [
         Column("Last call", lambda row: muted(context.when(row.last_at)), 12, minor=2, sort="last"),
-        Column("Platform", lambda row: row.source, 9, minor=3, sort="platform"),
-        Column("Session", title, 20, grow=3, sort="title"),
+        Column("Platform", lambda row: figures.platform(row.source), 9, minor=3, sort="platform"),
+        Column("Session", title, 23, grow=5, sort="title"),
         Column("Profile", lambda row: muted(row.profile), 8, minor=10),
-        Column("Model", lambda row: muted(figures.model_name(row.model)), 18, grow=1, minor=5, sort="model"),
+        Column("Model", lambda row: muted(figures.model_name(row.model)), 17, grow=1, minor=5, sort="model"),
         Column("Calls", lambda row: count(row.totals.llm_calls), 6, "right", minor=1, sort="calls"),
         Column("Tools", lambda row: count(row.totals.tool_calls), 6, "right", minor=7, sort="tools"),
         Column("Tokens", lambda row: compact(row.totals.tokens), 7, "right", minor=4, sort="tokens"),
@@ -57,12 +57,14 @@ def session_columns(context: Context, marked: SessionRow | None = None) -> list[
 def group_columns(group_by: str, rows: Sequence[GroupRow]) -> list[Column[GroupRow]]:
     measure = GROUP_ORDERS["tools" if group_by == "tool" else "cost"]
     top = max(map(measure, rows), default=0) or 1
+    whole = sum(map(measure, rows))
     name = Column[GroupRow](
-        group_by.capitalize(), lambda row: row.label or muted("none"), 28, grow=1, sort="name"
+        group_by.capitalize(), lambda row: row.label or muted("none"), 24, grow=2, sort="name"
     )
     picture = Column[GroupRow](
         "", lambda row: lambda width: bar(measure(row) / top, width), 8, grow=2, minor=2
     )
+    share = Column[GroupRow]("Share", lambda row: muted(_share(measure(row), whole)), 5, "right", minor=2)
     sessions = Column[GroupRow](
         "Sessions", lambda r: count(r.totals.sessions), 9, "right", minor=3, sort="sessions"
     )
@@ -80,6 +82,7 @@ def group_columns(group_by: str, rows: Sequence[GroupRow]) -> list[Column[GroupR
                 "Results", lambda row: figures.size(row.result_chars), 9, "right", minor=1, sort="results"
             ),
             sessions,
+            share,
             picture,
         ]
     if group_by == "job":
@@ -92,6 +95,7 @@ def group_columns(group_by: str, rows: Sequence[GroupRow]) -> list[Column[GroupR
                 "A month", lambda r: money(r.cost_per_month_usd, estimated=True), 9, "right", sort="month"
             ),
             cost,
+            share,
             picture,
         ]
     return [
@@ -102,8 +106,13 @@ def group_columns(group_by: str, rows: Sequence[GroupRow]) -> list[Column[GroupR
         tokens,
         Column("Cached", lambda row: muted(figures.cached(row.totals)), 6, "right", minor=5),
         cost,
+        share,
         picture,
     ]
+
+
+def _share(part: float, whole: float) -> str:
+    return percent(part / whole) if part else ""
 
 
 def _cost_per_run(row: GroupRow) -> Cell:

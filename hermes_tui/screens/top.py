@@ -14,6 +14,7 @@ from hermes_tui.engines.ledger.summary import choices
 from hermes_tui.screens import figures
 from hermes_tui.screens.call_table import CallTable, call_columns
 from hermes_tui.screens.view import Tab
+from hermes_tui.widgets.blocks import bar
 from hermes_tui.widgets.ink import Span, joined, muted
 from hermes_tui.widgets.table import Column
 
@@ -23,6 +24,19 @@ if TYPE_CHECKING:
 SUPERLATIVES = {"cost": "costliest", "latency": "slowest", "tokens": "largest"}
 KINDS = {None: "calls", "llm": "model calls", "tool": "tool calls"}
 LIMITS = (20, 50, 100, 500)
+CHARACTERS_PER_TOKEN = 4
+
+
+def measure(call: CallRow, metric: str) -> float:
+    """The length of a call's bar."""
+    if metric == "tokens":
+        usage = call.usage
+        return (
+            usage.prompt_tokens + usage.output_tokens
+            if usage
+            else (call.result_chars or 0) / CHARACTERS_PER_TOKEN
+        )
+    return (call.cost_usd if metric == "cost" else call.latency_ms) or 0
 
 
 class TopTab(Tab):
@@ -36,7 +50,7 @@ class TopTab(Tab):
 
     def __init__(self) -> None:
         super().__init__()
-        self.metric, self.limit = "cost", LIMITS[0]
+        self.metric, self.limit = "cost", LIMITS[1]
         self.kind: str | None = None
         self.only: dict[str, str | None] = {"model": None, "platform": None}
         self.table = CallTable(self, on_open=self._open, on_sort=self._rank_by)
@@ -58,7 +72,15 @@ class TopTab(Tab):
         calls = await self.context.view(top_calls, scope, metric, kind, limit)
         ranks = {figures.call_key(call): rank for rank, call in enumerate(calls, 1)}
         rank = Column[CallRow]("#", lambda c: muted(str(ranks[figures.call_key(c)])), 3, "right", minor=5)
-        table.columns, table.sort = [rank, *call_columns(self)], metric
+        most = max((measure(call, metric) for call in calls), default=0) or 1
+        picture = Column[CallRow](
+            "",
+            lambda call: lambda width: bar(measure(call, metric) / most, width, figures.call_style(call)),
+            8,
+            grow=2,
+            minor=6,
+        )
+        table.columns, table.sort = [rank, *call_columns(self), picture], metric
         table.empty = "No single calls are known in this range. Press t to look further back."
         if self.context.range == "all":
             table.empty = "No single calls are known. They come from Hermes's log: see `hermes-tui doctor`."

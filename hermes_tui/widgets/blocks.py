@@ -14,13 +14,13 @@ def sparkline(values: Sequence[float], width: int, style: str = "primary") -> Sp
     """The last `width` values."""
     shown = values[-width:] if width > 0 else ()
     top = max(shown, default=0) or 1
-    return Span("".join(RISING[max(1, round(7 * value / top))] for value in shown), style)
+    return Span("".join(RISING[max(1, round(6 * value / top))] for value in shown), style)
 
 
 def bar(share: float, width: int, style: str = "primary") -> Span:
-    """A bar from the left, to an eighth of a cell. Anything above zero is visible."""
-    eighths = max(1, round(min(share, 1) * width * 8)) if share > 0 and width > 0 else 0
-    return Span("█" * (eighths // 8) + WIDENING[eighths % 8].strip(), style)
+    """A bar from the left, to half a cell. Anything above zero is visible."""
+    halves = max(1, round(min(share, 1) * width * 2)) if share > 0 and width > 0 else 0
+    return Span("━" * (halves // 2) + "╸" * (halves % 2), style)
 
 
 def gauge(share: float, width: int, style: str = "primary") -> Line:
@@ -34,8 +34,8 @@ def waterfall(start: float, end: float, width: int, style: str = "primary") -> L
     if width <= 0:
         return []
     first = max(0, min(int(start * width), width - 1))
-    length = max(1 / 8, min((end - start) * width, width - first))
-    return [Span(" " * first), bar(length / width, width, style)]
+    eighths = max(1, round(8 * min((end - start) * width, width - first)))
+    return [Span(" " * first), Span("█" * (eighths // 8) + WIDENING[eighths % 8].strip(), style)]
 
 
 def apportion(values: Sequence[float], width: int) -> list[int]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Awaitable, Callable
+from functools import cache
 from inspect import isawaitable
 from typing import ClassVar, TypeVarTuple
 
@@ -13,11 +15,16 @@ from textual.geometry import Region, Size
 from textual.markup import parse_style
 from textual.message import Message
 from textual.strip import Strip
+from textual.style import Style
 from textual.widget import Widget
 
 from hermes_tui.widgets.ink import STYLES, Cell, Line, spans, spread, styled, wrap
 
 Args = TypeVarTuple("Args")
+
+# Given the theme's variables, Textual's parser reads every one of them again for each style.
+_VARIABLE = re.compile(r"\$([\w-]+)")
+_parse = cache(parse_style)
 
 
 class Failed(Message):
@@ -104,7 +111,13 @@ class Canvas(Widget):
         if words not in self._inks:
             style = self.visual_style
             for word in words.split():
-                style += parse_style(STYLES.get(word, ""), self.app.theme_variables)
+                if word.endswith("%") and style.foreground:
+                    style += Style(foreground=style.foreground.multiply_alpha(int(word[:-1]) / 100))
+                else:
+                    meaning = _VARIABLE.sub(
+                        lambda name: self.app.theme_variables[name[1]], STYLES.get(word, "")
+                    )
+                    style += _parse(meaning)
             self._inks[words] = style.rich_style
         return self._inks[words]
 
@@ -145,7 +158,8 @@ class Panel(Canvas, can_focus=True):
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         # Panels draw their own focus, which spares Textual's pass over the style sheet.
-        self.redraw()
+        self._drawn_at = None
+        self.refresh()
 
     def action_leave(self, step: int) -> None:
         chain = self.screen.focus_chain

@@ -91,12 +91,13 @@ class Chart(Panel):
         for row in range(rows):
             line = fit(muted(ticks.get(row, "")), self._margin - 2, "right")
             line.append(Span(" ┐" if row == 0 else " ┤" if row in ticks else " │", "faint"))
+            ink = f"{self._style} {100 - 35 * row // rows}%"
             for owner, size in runs:
                 value = 0 if owner is None else self.points[owner].value
                 eighths = max(1, round(value / top * rows * 8)) if value > 0 else 0
                 block = RISING[max(0, min(8, eighths - (rows - 1 - row) * 8))]
                 chosen = pointed and owner == self.cursor
-                line.append(Span(block * size, "cursor" if chosen else self._style))
+                line.append(Span(block * size, "cursor" if chosen else ink))
             lines.append(line)
         return [*lines, self._axis(width, pointed)]
 
@@ -112,7 +113,7 @@ class Chart(Panel):
                 for group in groups
             ]
         slot = min(width // count, WIDEST_SLOT)
-        if slot < 2 or (slot == 2 and slot * count < width * 0.7):
+        if slot < 2 or (slot < WIDEST_SLOT and slot * count < width * 0.75):
             return [x * count // width for x in range(width)]
         return [index if x < slot - 1 else None for index in range(count) for x in range(slot)]
 
@@ -126,12 +127,15 @@ class Chart(Panel):
                 x -= width_of(label) - 1
             return [Span(" " * max(0, x)), Span(label, "bold")]
         room = max(width_of(point.label) for point in self.points) + 3
-        every = math.ceil(room * len(starts) / len(self._owners))
+        changes = [next(same) for _, same in groupby(sorted(starts), lambda at: self.points[at].label)]
+        every = math.ceil(room * len(changes) / len(self._owners) - 0.25) or 1
+        if len(changes) > 2 and every == 1 and starts[changes[1]] < room - 2:
+            del changes[0]  # the rest of a first day would push out the label of the second
         text = f"{'0':>{self._margin - 2}} ┘"
-        for owner in sorted(starts)[::every]:
+        for owner in changes[::every]:
             x, label = self._margin + starts[owner], self.points[owner].label
             if width_of(text) <= x <= width - width_of(label):
-                text += " " * (x - width_of(text)) + label
+                text += " " * (x - width_of(text)) + label + " "
         corner = self._margin - 1
         return [muted(text[:corner]), Span("┘", "faint"), muted(text[corner + 1 :])]
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from hermes_tui.widgets.blocks import apportion
-from hermes_tui.widgets.ink import Align, Cell
+from hermes_tui.widgets.ink import Align, Cell, width_of
 
 RowT = TypeVar("RowT")
 
@@ -28,6 +28,14 @@ class Column(Generic[RowT]):
     """In a narrow table the column with the highest number goes first; 0 stays."""
     sort: str | None = None
     """The name by which the screen sorts on it."""
+
+
+def widened(column: Column[RowT], rows: Sequence[RowT]) -> Column[RowT]:
+    """A column of figures, wide enough for these rows: a figure that is cut short reads as another."""
+    if column.align != "right":
+        return column
+    cells = (column.cell(row) for row in rows)
+    return replace(column, width=max([column.width, *(width_of(c) for c in cells if not callable(c))]))
 
 
 def arrange(columns: Sequence[Column[RowT]], width: int, keep: str | None) -> list[tuple[Column[RowT], int]]:

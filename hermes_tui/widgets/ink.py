@@ -34,7 +34,7 @@ STYLES = {
 class Span(NamedTuple):
     text: str
     style: str = ""
-    """Words from `STYLES`, such as `"bold warn"`."""
+    """Words from `STYLES`, such as `"bold warn"`. A share after a colour fades it: `"primary 70%"`."""
 
 
 Cell: TypeAlias = str | Span | Sequence[str | Span]

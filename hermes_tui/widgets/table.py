@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 
 from hermes_tui.engines.ledger.rows import Page
 from hermes_tui.widgets.canvas import Failed, Panel
-from hermes_tui.widgets.columns import GAP, Column, RowT, arrange
+from hermes_tui.widgets.columns import GAP, Column, RowT, arrange, widened
 from hermes_tui.widgets.ink import Cell, Line, Span, fit, muted, styled, wrap
 
 __all__ = ["Column", "PagedTable"]
@@ -72,6 +72,7 @@ class PagedTable(Panel, Generic[RowT]):
         self._loads = 0
         self._cells: dict[int, Line] = {}
         self._cells_width = 0
+        self._arranged: list[tuple[Column[RowT], int]] = []
 
     @property
     def current(self) -> RowT | None:
@@ -121,13 +122,11 @@ class PagedTable(Panel, Generic[RowT]):
         if not self.total:
             message = wrap("Loading…" if self._pages is None else self.empty, width - 1)
             return lines + [styled([" ", *line], "muted") for line in message]
-        layout = arrange(self.columns, width - 2, self.sort)
+        room = max(1, height - self._head)
+        self._scroll_to_cursor(room)
+        layout = self._lay_out(width - 2, range(self._top, min(self._top + room, self.total)))
         if self._titles:
             lines.append([Span(" "), *self._across([(self._title(c), c, size) for c, size in layout])])
-        room = max(1, height - len(lines))
-        self._scroll_to_cursor(room)
-        if width != self._cells_width or len(self._cells) > 4 * room:
-            self._cells, self._cells_width = {}, width
         thumb_size = max(1, room * room // self.total)
         thumb = round(self._top / max(1, self.total - room) * (room - thumb_size))
         for y, index in enumerate(range(self._top, min(self._top + room, self.total))):
@@ -152,6 +151,13 @@ class PagedTable(Panel, Generic[RowT]):
     def _row(self, index: int) -> RowT | None:
         page = (self._pages or {}).get(index // PAGE, ())
         return page[index % PAGE] if index % PAGE < len(page) else None
+
+    def _lay_out(self, width: int, in_sight: range) -> list[tuple[Column[RowT], int]]:
+        rows = [row for index in in_sight if (row := self._row(index)) is not None]
+        layout = arrange([widened(column, rows) for column in self.columns], width, self.sort)
+        if layout != self._arranged or width != self._cells_width or len(self._cells) > 4 * len(in_sight):
+            self._cells, self._arranged, self._cells_width = {}, layout, width
+        return layout
 
     def _title(self, column: Column[RowT]) -> Span:
         if column.sort is None or column.sort != self.sort:
@@ -264,7 +270,7 @@ class PagedTable(Panel, Generic[RowT]):
         elif y >= self._head and index < self.total:
             self.move_to(index)
         elif self._titles and y == self._head - 1:
-            for column, size in arrange(self.columns, self.size.width - 2, self.sort):
+            for column, size in self._arranged:
                 if 0 <= x - 1 < size + GAP and column.sort:
                     await self.call_back(self._sort_by, column.sort)
                 x -= size + GAP

@@ -11,6 +11,8 @@ import re
 from typing import Any
 
 GENERIC = "ToolError"
+NO_REPLY = "NoReply"
+"""A model call that Hermes began, and of which the recorder heard no more."""
 
 _KINDS = (
     ("ToolTimeout", r"timed?[ -]?out|deadline exceeded|etimedout|\b(?:http|status|code)\D{0,3}(?:408|504)\b"),
@@ -22,14 +24,15 @@ _KINDS = (
     ),
     (
         "ToolConnectionError",
-        r"connect(?:ion)? ?(?:error|refused|reset|aborted|closed|failed)|(?:failed|unable|not) (?:to )?connect"
-        r"|unreachable|not resolve|name resolution|name or service not known|network error|econn|\b50[23]\b",
+        r"connect(?:ion)? ?(?:error|refused|reset|aborted|closed|failed)|unreachable|econn"
+        r"|(?:failed|unable|not) (?:to )?connect|not resolve|name resolution|name or service not known"
+        r"|network error|\b50[23]\b",
     ),
     ("ToolResourceMissing", r"not ?found|no such|does(?: not|n't) exist|enoent|unknown tool|\b404\b"),
     (
         "ToolInputError",
-        r"invalid|\brequired\b|missing (?:\w+ )?(?:argument|parameter|field)|must be|malformed|unrecogni[sz]ed"
-        r"|unknown (?:action|option|argument)|unexpected keyword|validation|(?:type|value) ?error",
+        r"invalid|\brequired\b|missing (?:\w+ )?(?:argument|parameter|field)|must be|malformed|validation"
+        r"|unknown (?:action|option|argument)|unrecogni[sz]ed|unexpected keyword|(?:type|value) ?error",
     ),
 )
 _EXIT_KINDS = {124: "ToolTimeout", 126: "ToolPermissionDenied", 127: "ToolResourceMissing"}

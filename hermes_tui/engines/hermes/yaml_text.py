@@ -199,6 +199,7 @@ def _flow(value: object) -> str:
 def _outline(text: str) -> Node | None:
     open_nodes = [Node(None, 0, 0)]
     for event in yaml.parse(text, Loader=yaml.SafeLoader):
+        assert event.start_mark and event.end_mark  # only events made by hand lack them
         start, end = event.start_mark.index, event.end_mark.index
         if isinstance(event, yaml.CollectionEndEvent):
             node = open_nodes.pop()

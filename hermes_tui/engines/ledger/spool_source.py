@@ -1,9 +1,8 @@
-"""Draining the spool that the recorder and the proxy append to. `docs/formats.md` gives its format."""
+"""Draining the spool that the recorder and the proxy append to. `docs/recorder.md` gives its format."""
 
 from __future__ import annotations
 
 import json
-import math
 import time
 from collections import defaultdict
 from contextlib import suppress
@@ -17,9 +16,9 @@ from hermes_tui.engines.ledger.record import observe_all, to_json
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.ledger.tail import read_chunk
 from hermes_tui.engines.observations import Measurement, as_count, as_name, as_time, public_url
-from hermes_tui.engines.usage import Usage
+from hermes_tui.engines.pricing.provider_usage import TOKEN_FIELDS, usage_from_provider
+from hermes_tui.plugin.spool import VERSION
 
-SPOOL_VERSION = 1
 # Writers leave a file for a new one after ten minutes without a record, so one this old has no writer.
 ABANDONED_SECONDS = 3600
 _EXTRAS = ("ttft_ms", "finish_reason", "status", "shape", "parts")
@@ -40,9 +39,8 @@ def read_spool(ledger: Ledger, profile: Profile) -> list[str]:
             if state["has_newer"]:
                 warnings.append(f"{path}: written by a newer recorder, and kept unread. Upgrade hermes-tui.")
             elif _is_done_with(ledger, path, state):
-                ledger.db.execute(
-                    "PRAGMA wal_checkpoint(PASSIVE)"
-                )  # on the disk before its only other copy goes
+                # On the disk before its only other copy goes.
+                ledger.db.execute("PRAGMA wal_checkpoint(PASSIVE)")
                 with suppress(OSError):
                     path.unlink()
         except FileNotFoundError:
@@ -103,7 +101,7 @@ def _store(ledger: Ledger, profile: Profile, records: list[dict[str, Any]], stat
     sessionless = []
     for record in records:
         kind, record_id = as_name(record.get("kind")), as_name(record.get("id"))
-        if as_count(record.get("v")) > SPOOL_VERSION:
+        if as_count(record.get("v")) > VERSION:
             state["has_newer"] = True
         elif kind == "seal":
             state["is_sealed"] = True
@@ -123,8 +121,14 @@ def _store(ledger: Ledger, profile: Profile, records: list[dict[str, Any]], stat
 def _measurement(record: dict[str, Any]) -> Measurement | None:
     if not (ended_at := as_time(record.get("ended_at"))):
         return None
-    usage, billed, chars = record.get("usage"), record.get("billed_usd"), record.get("chars")
-    is_billed = isinstance(billed, int | float) and 0 <= billed < 1e6 and math.isfinite(billed)
+    given, chars = record.get("usage"), record.get("chars")
+    usage, billed = None, None
+    if isinstance(given, dict):
+        counts, billed = usage_from_provider(given)
+        usage = None if TOKEN_FIELDS.isdisjoint(given) else tuple(map(as_count, counts))
+    if record.get("billed_usd") is not None:
+        billed = record["billed_usd"]
+    is_billed = isinstance(billed, int | float) and 0 <= billed < 1e6
     return Measurement(
         as_name(record["id"]),
         "proxy" if record.get("origin") == "proxy" else "recorder",
@@ -135,7 +139,7 @@ def _measurement(record: dict[str, Any]) -> Measurement | None:
         as_name(record.get("provider")),
         public_url(record.get("base_url")),
         as_name(record.get("purpose")),
-        tuple(as_count(usage.get(name)) for name in Usage._fields) if isinstance(usage, dict) else None,
+        usage,
         billed if is_billed else None,
         as_name(record.get("error_type")),
         record.get("counted") is not False,

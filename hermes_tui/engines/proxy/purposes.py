@@ -10,6 +10,8 @@ _AUXILIARY_OPENINGS = {
     "Generate a short, descriptive title": "title_generation",
     "You are a summarization agent": "compression",
     "You are a security reviewer": "approval",
+    "You are reviewing a past conversation transcript": "session_search",
+    "You are an expert content analyst": "web_extract",
 }
 _REVIEW_OPENING = "Review the conversation above"
 

@@ -16,12 +16,7 @@ from hermes_tui.engines.ledger.reconcile.model import (
     distinct_measurements,
     from_measurement,
 )
-from hermes_tui.engines.ledger.reconcile.model_calls import (
-    adopt_proxied,
-    complete_routes,
-    join_recorded,
-    pair_up,
-)
+from hermes_tui.engines.ledger.reconcile.model_calls import complete_routes, join_proxied, join_recorded
 from hermes_tui.engines.ledger.reconcile.proxied import explain_missing
 from hermes_tui.engines.ledger.reconcile.remainders import assume_review_writes, open_accounts, settle
 from hermes_tui.engines.ledger.reconcile.timeline import logged_calls
@@ -56,11 +51,9 @@ def reconcile(
 
     offers = distinct_measurements(proxied)
     offered = dict(enumerate(from_measurement("", seen) for seen in offers))
-    claims = {}
-    for call, place in pair_up(models, list(offered.values())):
-        adopt_proxied(call, offered.pop(place))
-        claims[offers[place].id] = True
-    offered = {place: call for place, call in offered.items() if offers[place].id not in claimed_elsewhere}
+    doubtful = {place for place, seen in enumerate(offers) if seen.id in claimed_elsewhere}
+    claims = {offers[place].id: proven for place, proven in join_proxied(models, offered, doubtful).items()}
+    offered = {place: call for place, call in offered.items() if place not in doubtful}
 
     for call in models:
         calls[call.session_id].append(call)

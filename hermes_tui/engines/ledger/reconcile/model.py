@@ -18,6 +18,7 @@ from hermes_tui.engines.observations import (
     StoredMessage,
 )
 from hermes_tui.engines.usage import Route, Usage
+from hermes_tui.plugin.failures import NO_REPLY
 
 
 @dataclass(slots=True)
@@ -91,7 +92,7 @@ def from_measurement(session_id: str, seen: Measurement) -> Call:
         seen.name,
         Route(seen.name, seen.provider, seen.base_url) if is_llm else Route(""),
         seen.ended_at,
-        max(0, round((seen.ended_at - seen.started_at) * 1000)),
+        None if seen.error_type == NO_REPLY else max(0, round((seen.ended_at - seen.started_at) * 1000)),
         seen.origin,
         None if seen.usage is None else Usage(*seen.usage),
         purpose,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import combinations, islice
 
 from hermes_tui.engines.ledger.reconcile.model import Call
+from hermes_tui.engines.ledger.reconcile.model_calls import model_key
 from hermes_tui.engines.ledger.reconcile.remainders import Account
 
 # Hermes counts a call a moment after it ends, and may first look up its price.
@@ -23,7 +24,7 @@ def explain_missing(account: Account, offered: dict[int, Call], span: tuple[floa
         for place, call in offered.items()
         if call.usage
         and not call.error_type
-        and (account.any_model or call.name == total.model)
+        and (account.any_model or model_key(call.name) == model_key(total.model))
         and start - WINDOW_SECONDS <= call.ended_at <= end + WINDOW_SECONDS
         and call.usage.prompt_tokens <= uncached + cached
         and call.usage.output_tokens <= output

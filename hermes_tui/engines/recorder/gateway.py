@@ -1,0 +1,42 @@
+"""Whether a profile's gateway is running, and since when it has had the recorder."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from contextlib import suppress
+
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import file_stamp, read_text
+from hermes_tui.engines.hermes.home import Profile
+from hermes_tui.plugin.wiring import GATEWAYS_FOLDER
+
+
+def running_gateway(profile: Profile) -> int | None:
+    """Its process id."""
+    with suppress(UserError, ValueError, RecursionError, OverflowError):
+        noted = json.loads(read_text(profile.path / "gateway.pid"))
+        pid = noted.get("pid") if isinstance(noted, dict) else noted
+        if type(pid) is int and pid > 0 and _is_alive(pid):
+            return pid
+    return None
+
+
+def loaded_at(profile: Profile, pid: int) -> float:
+    """When that gateway loaded the recorder; 0 if it has not."""
+    return file_stamp(profile.own_dir / GATEWAYS_FOLDER / str(pid))[2] / 1e9
+
+
+def _is_alive(pid: int) -> bool:
+    if sys.platform == "win32":  # where signal 0 would be Ctrl+C
+        import ctypes
+
+        query_rights = 0x1000
+        handle = ctypes.windll.kernel32.OpenProcess(query_rights, False, pid)
+        return bool(handle and ctypes.windll.kernel32.CloseHandle(handle))
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True

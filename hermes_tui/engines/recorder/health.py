@@ -1,0 +1,112 @@
+"""Whether the recorder is really recording in a profile, and what to do if not."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import file_stamp, is_writable
+from hermes_tui.engines.hermes.home import DEFAULT_PROFILE, Profile
+from hermes_tui.engines.observations import as_time
+from hermes_tui.engines.recorder.folder import PluginFolder
+from hermes_tui.engines.recorder.gateway import loaded_at, running_gateway
+from hermes_tui.engines.recorder.installation import is_enabled
+from hermes_tui.engines.text import ago, plural
+
+if TYPE_CHECKING:
+    from hermes_tui.engines.ledger.store import Ledger
+
+_INSTALL = "Run `hermes-tui recorder install`."
+_CALLS = (
+    "FROM sessions JOIN calls ON session = key WHERE profile = ?1 AND last_at >= ?2 "
+    "AND kind = 'llm' AND purpose = 'main' AND error_type IS NULL"
+)
+
+
+@dataclass(frozen=True)
+class RecorderStatus:
+    profile: str
+    state: str
+    """`recording`, `waiting` (for a first call), `not_installed`, `conflict`, `disabled`, `outdated`,
+    `restart_needed` or `not_recording`."""
+    summary: str
+    remedy: str
+    """Empty when all is well."""
+    folder: Path
+    gateway_pid: int | None
+    last_call_at: float | None
+    """Of the last model call that was recorded since the install."""
+
+    @property
+    def is_working(self) -> bool:
+        return self.state in ("recording", "waiting")
+
+
+def status(profile: Profile, ledger: Ledger | None = None) -> RecorderStatus:
+    """With a current `ledger`, it also sees calls that Hermes made and the recorder missed."""
+    folder, pid = PluginFolder(profile), running_gateway(profile)
+    installed_at = as_time(folder.receipt.get("installed_at"))
+    last_at, missed = _calls_since(profile, installed_at, ledger) if folder.is_ours else (None, 0)
+    verdict = _fault_in_files(profile, folder)
+    if not verdict and pid and loaded_at(profile, pid) < installed_at:
+        had = "an older copy" if loaded_at(profile, pid) else "no recorder"
+        verdict = (
+            "restart_needed",
+            f"The gateway (process {pid}) is running with {had}.",
+            restart_advice(profile),
+        )
+    if not verdict and missed:
+        verdict = (
+            "not_recording",
+            f"Hermes's last {plural(missed, 'call')} went unrecorded.",
+            f"Restart any Hermes that was open during the install. If that does not help, look in {profile.log}.",
+        )
+    if not verdict and last_at:
+        verdict = "recording", f"Recording. The last call was {ago(time.time() - last_at)}.", ""
+    verdict = verdict or ("waiting", "Installed and enabled. No call has been recorded yet.", "")
+    return RecorderStatus(profile.name, *verdict, folder.path, pid, last_at)
+
+
+def restart_advice(profile: Profile) -> str:
+    chosen = "" if profile.name == DEFAULT_PROFILE else f" -p {profile.name}"
+    return f"Run `hermes{chosen} gateway restart`."
+
+
+def _fault_in_files(profile: Profile, folder: PluginFolder) -> tuple[str, str, str] | None:
+    if rival := folder.rival():
+        return "conflict", f"Another plugin has the recorder's name: {rival}.", f"Move it away. {_INSTALL}"
+    if not folder.is_ours:
+        return "not_installed", "Not installed.", _INSTALL
+    try:
+        if not is_enabled(profile):
+            return "disabled", "Installed, but not enabled in config.yaml.", _INSTALL
+    except UserError as error:
+        return "disabled", "Hermes cannot read its config, so it loads no plugin.", str(error)
+    if not folder.is_current():
+        return "outdated", "The installed copy is not this version's.", _INSTALL
+    nearest = next(path for path in (profile.spool_dir, profile.own_dir, profile.path) if path.exists())
+    if not (nearest.is_dir() and is_writable(nearest)):
+        return "not_recording", f"{nearest} cannot be written to.", "Check its permissions."
+    return None
+
+
+def _calls_since(profile: Profile, since: float, ledger: Ledger | None) -> tuple[float | None, int]:
+    """When the last recorded call ended, and how many calls after it only other sources know."""
+    if ledger is None:
+        written = (file_stamp(path)[2] / 1e9 for path in profile.spool_dir.glob("*.jsonl"))
+        return max((at for at in written if at >= since), default=None), 0
+    # Where the proxy saw a call too, the row is the proxy's, and says that the recorder saw it.
+    (last_at,) = ledger.db.execute(
+        f"SELECT max(calls.started_at + latency_ms / 1000.0) {_CALLS} AND calls.started_at >= ?2 "
+        "AND (origin = 'recorder' OR json_extract(extras, '$.recorded'))",
+        (profile.name, since),
+    ).fetchone()
+    (missed,) = ledger.db.execute(
+        f"SELECT total(calls) {_CALLS} AND calls.started_at > ?2 "
+        "AND origin != 'recorder' AND json_extract(extras, '$.recorded') IS NULL",
+        (profile.name, last_at or since),
+    ).fetchone()
+    return last_at, int(missed)

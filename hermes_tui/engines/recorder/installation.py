@@ -1,0 +1,86 @@
+"""Installing and enabling the recorder in one profile, and undoing that."""
+
+from __future__ import annotations
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.hermes.config_edit import REMOVE, Keys, apply_edit, plan_edit
+from hermes_tui.engines.hermes.home import Profile
+from hermes_tui.engines.recorder.folder import NAME, PluginFolder
+
+_ENABLED, _DISABLED = ("plugins", "enabled"), ("plugins", "disabled")
+
+
+@dataclass(frozen=True)
+class Change:
+    profile: str
+    action: str
+    """`installed`, `updated`, `removed` or `unchanged`."""
+    folder: Path
+    diff: str = ""
+    """Of `config.yaml`."""
+    backup: Path | None = None
+
+
+def install(profile: Profile) -> Change:
+    folder = PluginFolder(profile)
+    if rival := folder.rival():
+        raise UserError(
+            f"{rival}: this plugin is not ours, but has the recorder's name, `{NAME}`. "
+            "It was left alone. Move it out of the plugins folder, and install again."
+        )
+    lists = plugin_lists(profile)
+    enabled, disabled = lists.get("enabled"), lists.get("disabled")
+    if not isinstance(enabled, list | None):
+        raise UserError(
+            f"{profile.config_path}: `plugins.enabled` is not a list, so Hermes loads no plugin. "
+            "Write it as `enabled: [one, another]`, and install again."
+        )
+    changes: dict[Keys, object] = {}
+    if NAME not in (enabled or ()):
+        changes[_ENABLED] = [*(enabled or ()), NAME]
+    if isinstance(disabled, list):
+        changes[_DISABLED] = _without_us(disabled)
+    edit = plan_edit(profile.config_path, changes)
+    was_there = folder.is_ours
+    if was_there and not edit.changes and folder.is_current() and folder.starts_this_program():
+        return Change(profile.name, "unchanged", folder.path)
+    folder.write(added_list=enabled is None or folder.receipt.get("added_list") is True)
+    backup = apply_edit(edit)
+    return Change(profile.name, "updated" if was_there else "installed", folder.path, edit.diff, backup)
+
+
+def uninstall(profile: Profile) -> Change:
+    """What was recorded stays. So does the `enabled` entry of someone else's plugin of this name."""
+    folder = PluginFolder(profile)
+    enabled = plugin_lists(profile).get("enabled")
+    changes: dict[Keys, object] = {}
+    if isinstance(enabled, list) and NAME in enabled and not folder.rival():
+        others = _without_us(enabled)
+        changes[_ENABLED] = REMOVE if not others and folder.receipt.get("added_list") else others
+    if not (changes or folder.is_ours):
+        return Change(profile.name, "unchanged", folder.path)
+    edit = plan_edit(profile.config_path, changes)
+    backup = apply_edit(edit)
+    if folder.is_ours:
+        shutil.rmtree(folder.path)
+    return Change(profile.name, "removed", folder.path, edit.diff, backup)
+
+
+def is_enabled(profile: Profile) -> bool:
+    lists = plugin_lists(profile)
+    named = {key for key, names in lists.items() if isinstance(names, list) and NAME in names}
+    return "enabled" in named and "disabled" not in named
+
+
+def plugin_lists(profile: Profile) -> dict[str, Any]:
+    section = profile.config().get("plugins")
+    return section if isinstance(section, dict) else {}
+
+
+def _without_us(names: list[Any]) -> list[Any]:
+    return [name for name in names if name != NAME]

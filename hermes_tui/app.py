@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from rich.text import Text
 from textual import constants
 from textual._context import active_message_pump
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.dom import DOMNode
-from textual.screen import Screen
 from textual.worker import WorkerFailed
 
 from hermes_tui.engines.ledger.rows import Scope
@@ -34,6 +33,7 @@ class HermesTui(App[str]):
     """`run()` returns "demo" if the user, having no Hermes home, asked for the demo."""
 
     TITLE = "hermes-tui"
+    ENABLE_COMMAND_PALETTE = False  # the shell has its own
     CSS_PATH = "assets/app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (60, "-medium"), (110, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (20, "-regular"), (32, "-tall")]  # noqa: RUF012
@@ -62,11 +62,6 @@ class HermesTui(App[str]):
     def get_default_screen(self) -> Shell:
         self.shell = Shell(self.context, self._first_tab, follow=self._follow)
         return self.shell
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        from hermes_tui.screens.keys import palette_commands
-
-        return palette_commands(self.shell) if screen is self.shell else ()
 
     async def on_unmount(self) -> None:
         await self.shell.follower.stop()

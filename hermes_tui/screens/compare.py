@@ -30,7 +30,7 @@ def figure(row: Difference, value: float | None, *sessions: SessionRow) -> str:
 def change(row: Difference, *sessions: SessionRow) -> Cell:
     if not row.absolute:
         return muted(UNKNOWN if row.absolute is None else "same")
-    sign, style = ("+", "warn") if row.absolute > 0 else ("−", "good")
+    sign, style = ("↑ ", "warn") if row.absolute > 0 else ("↓ ", "good")
     return Span(sign + figure(row, abs(row.absolute), *sessions), style)
 
 
@@ -58,7 +58,7 @@ class CompareView(Drilldown):
             Column("", lambda row: row.label, 18, grow=1),
             Column("A", lambda row: figure(row, row.first, first), 10, "right", grow=1),
             Column("B", lambda row: figure(row, row.second, second), 10, "right", grow=1),
-            Column("B − A", lambda row: change(row, first, second), 11, "right", grow=1, minor=1),
+            Column("A to B", lambda row: change(row, first, second), 11, "right", grow=1, minor=1),
             Column(
                 "", lambda row: muted(f"{row.percent:+,.0f}%" if row.percent else ""), 8, "right", minor=2
             ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
@@ -12,14 +13,15 @@ from textual.widget import Widget
 from hermes_tui.engines.budget.status import Outlook, outlook, share_of
 from hermes_tui.engines.clock import range_start
 from hermes_tui.engines.ledger.live import live_view
-from hermes_tui.engines.ledger.rows import ActiveSession, LiveView, Scope, Series, Totals
+from hermes_tui.engines.ledger.rows import ActiveSession, GroupRow, LiveView, Scope, Series, Totals
+from hermes_tui.engines.ledger.summary import summary
 from hermes_tui.engines.text import ago, compact, count, money, percent, plural
 from hermes_tui.screens import figures
 from hermes_tui.screens.call_table import CallTable, call_columns
 from hermes_tui.screens.view import Tab
-from hermes_tui.widgets.blocks import sparkline
+from hermes_tui.widgets.blocks import bar, sparkline
 from hermes_tui.widgets.chart import Chart, Point
-from hermes_tui.widgets.ink import Span, muted, spans
+from hermes_tui.widgets.ink import Cell, Span, muted, spans
 from hermes_tui.widgets.stats import Stat, StatRow
 from hermes_tui.widgets.table import Column, PagedTable
 
@@ -34,10 +36,13 @@ AGEING_SECONDS = 30
 class LiveTab(Tab):
     SCOPED_CSS = False
     DEFAULT_CSS = """
-    LiveTab > Chart { height: 28%; min-height: 6; max-height: 14; }
+    LiveTab > #trend { layout: horizontal; height: 28%; min-height: 6; max-height: 14; }
+    LiveTab Chart { width: 1fr; height: 100%; }
+    LiveTab #models { display: none; width: 38%; max-width: 64; height: 100%; margin-left: 3; }
+    Shell.-wide LiveTab #models { display: block; }
     LiveTab > #active { height: auto; max-height: 22%; }
-    Shell.-tall LiveTab > Panel { margin-top: 1; }
-    Shell.-short LiveTab > Chart, Shell.-short LiveTab > #active { display: none; }
+    Shell.-tall LiveTab > Panel, Shell.-tall LiveTab > #trend { margin-top: 1; }
+    Shell.-short LiveTab > #trend, Shell.-short LiveTab > #active { display: none; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "pause", "pause", tooltip="Hold the screen still, or let it move again"),
@@ -54,6 +59,9 @@ class LiveTab(Tab):
         self.chart = Chart(
             "Cost", figure=figures.axis_money, on_open=self._open_period, empty="Nothing was spent."
         )
+        self.models: PagedTable[GroupRow] = PagedTable(
+            heading="By model", titles=False, empty="", on_open=self._open_model, id="models"
+        )
         self.active: PagedTable[ActiveSession] = PagedTable(
             self._active_columns(),
             heading="Active sessions",
@@ -66,7 +74,7 @@ class LiveTab(Tab):
         self.feed = CallTable(self, heading="Latest calls")
 
     def compose(self) -> ComposeResult:
-        yield from (self.stats, self.chart, self.active, self.feed)
+        yield from (self.stats, Widget(self.chart, self.models, id="trend"), self.active, self.feed)
 
     def first_focus(self) -> Widget:
         return self.feed
@@ -79,12 +87,16 @@ class LiveTab(Tab):
         if self.paused and self._chosen == (context.range, context.profile):
             return
         self._chosen = (context.range, context.profile)
+        models = await context.view(summary, context.scope(), "model")
         self.live = live = await context.view(live_view, context.scope(), context.clock())
         self.outlook = await context.view(outlook, context.scope(), live.now)
         self.stats.show(self._tiles(live))
         self.chart.heading = f"Cost per {live.series.unit}"
         peak = max(live.series.costs, default=0)
         self.chart.show(self._points(live.series), f"peak {money(peak)}" if peak else "")
+        self.models.columns = self._model_columns(models.rows)
+        self.models.show(models.rows)
+        self.status = self._pulse()
         self.active.remark = count(len(live.active)) if live.active else ""
         self.active.show(live.active)
         time_width = max((len(context.when(call.started_at)) for call in live.feed), default=8)
@@ -173,14 +185,30 @@ class LiveTab(Tab):
             else f"{series.unit.capitalize()} from {start:%b %d %Y}"
         )
 
+    def _pulse(self) -> Cell:
+        if self.paused:
+            return [Span(" PAUSED ", "badge warn"), muted(" space goes on")]
+        if self.live is None or not self.live.feed:
+            return ""
+        sign = Span("● ", "good") if self.live.active else muted("○ ")
+        return [sign, muted(f"last call {self.context.when(self.live.feed[0].started_at)}")]
+
+    def _model_columns(self, rows: Sequence[GroupRow]) -> list[Column[GroupRow]]:
+        most = max((row.totals.cost_usd or 0 for row in rows), default=0) or 1
+        return [
+            Column("Model", lambda row: figures.model_name(row.label), 17, grow=1),
+            Column("Cost", lambda row: figures.cost(row.totals), 7, "right"),
+            Column("", lambda row: lambda width: bar((row.totals.cost_usd or 0) / most, width), 6, grow=3),
+        ]
+
     def _active_columns(self) -> list[Column[ActiveSession]]:
         def idle(row: ActiveSession) -> float:
             return (self.live.now if self.live else 0) - row.session.last_at
 
         return [
             Column("", lambda row: Span("●", "good") if idle(row) < 120 else muted("○"), 1),
-            Column("Platform", lambda row: row.session.source, 8, minor=1),
-            Column("Session", lambda row: figures.session_name(row.session), 16, grow=3),
+            Column("Platform", lambda row: figures.platform(row.session.source), 8, minor=1),
+            Column("Session", lambda row: figures.session_name(row.session), 22, grow=5),
             Column("Model", lambda row: muted(figures.model_name(row.session.model)), 17, grow=1, minor=5),
             Column("Calls", lambda row: plural(row.session.totals.llm_calls, "call"), 9, "right", minor=3),
             Column(
@@ -208,6 +236,9 @@ class LiveTab(Tab):
                 self._period(series, index), replace(scope, since=since, until=series.ends[index])
             )
 
+    def _open_model(self, row: GroupRow) -> None:
+        self._open_sessions(row.label, replace(self.context.scope(), model=row.key))
+
     def _open_unpriced(self) -> None:
         from hermes_tui.screens.calls import CallList
 
@@ -225,5 +256,5 @@ class LiveTab(Tab):
 
     def action_pause(self) -> None:
         self.paused = not self.paused
-        self.set_status([Span(" PAUSED ", "badge warn"), muted(" space goes on")] if self.paused else "")
+        self.set_status(self._pulse())
         self.reload()

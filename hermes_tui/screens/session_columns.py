@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hermes_tui.engines.ledger.rows import GroupRow, SessionRow
+from hermes_tui.engines.ledger.scoping import NO_VALUE
 from hermes_tui.engines.text import compact, count, duration, money, percent
 from hermes_tui.screens import figures
 from hermes_tui.screens.context import Context
@@ -59,7 +60,11 @@ def group_columns(group_by: str, rows: Sequence[GroupRow]) -> list[Column[GroupR
     top = max(map(measure, rows), default=0) or 1
     whole = sum(map(measure, rows))
     name = Column[GroupRow](
-        group_by.capitalize(), lambda row: row.label or muted("none"), 24, grow=2, sort="name"
+        group_by.capitalize(),
+        lambda row: muted(f"no {group_by}") if row.key == NO_VALUE else row.label,
+        24,
+        grow=2,
+        sort="name",
     )
     picture = Column[GroupRow](
         "", lambda row: lambda width: bar(measure(row) / top, width), 8, grow=2, minor=2
@@ -88,12 +93,10 @@ def group_columns(group_by: str, rows: Sequence[GroupRow]) -> list[Column[GroupR
     if group_by == "job":
         return [
             name,
-            Column("Runs", lambda row: count(row.runs), 6, "right", minor=1, sort="runs"),
+            Column("Runs", _of_a_job(lambda row: count(row.runs)), 6, "right", minor=1, sort="runs"),
             tokens,
-            Column("A run", _cost_per_run, 9, "right", minor=1, sort="run"),
-            Column(
-                "A month", lambda r: money(r.cost_per_month_usd, estimated=True), 9, "right", sort="month"
-            ),
+            Column("A run", _of_a_job(_cost_per_run), 9, "right", minor=1, sort="run"),
+            Column("A month", _of_a_job(_cost_per_month), 9, "right", sort="month"),
             cost,
             share,
             picture,
@@ -113,6 +116,14 @@ def group_columns(group_by: str, rows: Sequence[GroupRow]) -> list[Column[GroupR
 
 def _share(part: float, whole: float) -> str:
     return percent(part / whole) if part else ""
+
+
+def _of_a_job(cell: Callable[[GroupRow], Cell]) -> Callable[[GroupRow], Cell]:
+    return lambda row: "" if row.key == NO_VALUE else cell(row)
+
+
+def _cost_per_month(row: GroupRow) -> Cell:
+    return money(row.cost_per_month_usd, estimated=True)
 
 
 def _cost_per_run(row: GroupRow) -> Cell:

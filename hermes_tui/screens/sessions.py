@@ -2,37 +2,43 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from hermes_tui.engines.ledger import summary
-from hermes_tui.engines.ledger.rows import GROUPS, GroupRow, Page, Scope, SessionRow
+from hermes_tui.engines.ledger.rows import GROUPS, GroupRow, Page, Scope, SessionRow, Totals
 from hermes_tui.engines.ledger.sessions import list_sessions
 from hermes_tui.engines.text import count, plural
 from hermes_tui.screens import figures
 from hermes_tui.screens.session_columns import GROUP_ORDERS, group_columns, session_columns
 from hermes_tui.screens.view import Drilldown, Tab, View
-from hermes_tui.widgets.ink import Cell, Span
+from hermes_tui.widgets.canvas import Lines
+from hermes_tui.widgets.ink import Cell, Span, joined
 from hermes_tui.widgets.table import PagedTable
 
 if TYPE_CHECKING:
     from hermes_tui.export.report import Report
 
 WORD_SORTS = ("title", "model", "platform", "name")
+MANY_SESSIONS = 2000
+TYPING_PAUSE = 0.25
+"""Seconds. Summing many sessions would hold up the filter's next letter, so it waits for a pause."""
 
 
 class SessionBrowser(View):
+    SCOPED_CSS = False
+    DEFAULT_CSS = "Shell.-short SessionBrowser > Lines { display: none; }"
     title_in_manual = "Sessions"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "filter", "filter", tooltip="Filter by words; ! first inverts", priority=True),
         Binding("s", "next_sort", "sort", tooltip="Sort by the next column"),
         Binding("S", "reverse", "Reverse the order", show=False),
-        Binding(
-            "g", "group(1)", "group", tooltip="Group by day, model, platform, profile, job, chat or tool"
-        ),
+        Binding("g", "group(1)", "group", tooltip="Group by day, model, platform, job, tool and more"),
         Binding("G", "group(-1)", "Previous grouping", show=False),
         Binding("space", "mark", "compare", tooltip="Mark a session; mark a second to compare them"),
         Binding("i", "what_if", "what if", tooltip="The row's tokens at other models' prices"),
@@ -46,6 +52,7 @@ class SessionBrowser(View):
         self.text = ""
         self.sort, self.descending = "last", True
         self.marked: SessionRow | None = None
+        self.switch = Lines()
         self.table: PagedTable[Any] = PagedTable(
             key=lambda row: row.key, on_open=self._open, on_sort=self._sort_by
         )
@@ -59,24 +66,25 @@ class SessionBrowser(View):
         return replace(self.base_scope(), text=self.text.strip() or self.base_scope().text)
 
     def compose(self) -> ComposeResult:
-        yield self.table
+        yield from (self.switch, self.table)
+
+    def commands(self) -> Iterable[tuple[str, Callable[[], object]]]:
+        for group in self._groups():
+            yield f"Group by {group or 'session'}", partial(self._group_and_show, group)
 
     async def load(self) -> None:
         context, table, scope = self.context, self.table, self.scope()
         group_by, sort, descending = self.group_by, self.sort, self.descending
         asked = (group_by, sort, descending, scope.text, scope.profile, self.uses_range and context.range)
         reset, self._asked = asked != self._asked, asked
+        totals: Totals | None = None
         if group_by is None:
 
             async def fetch(offset: int, limit: int) -> Page[SessionRow]:
                 return await context.view(list_sessions, scope, sort, descending, offset, limit)
 
-            totals = await context.view(summary.totals, scope)
             await table.load(fetch, reset=reset, columns=session_columns(context, self.marked))
             shown = plural(table.total, "session")
-            if self.text.strip():
-                everything = await context.view(summary.totals, self.base_scope())
-                shown = f"{count(table.total)} of {plural(max(table.total, everything.sessions), 'session')}"
         else:
             groups = await context.view(summary.summary, scope, group_by)
             totals, shown = groups.totals, f"by {group_by}"
@@ -84,10 +92,17 @@ class SessionBrowser(View):
             table.show(sorted(groups.rows, key=GROUP_ORDERS[sort], reverse=descending), reset=reset)
         table.sort, table.descending, table.empty = sort, descending, self._why_empty()
         table.redraw()
-        self.status = figures.totals_line(
-            totals, Span(f"/{scope.text}" if scope.text else "", "accent"), shown
-        )
+        self._show_switch(group_by)
         self.refresh_bindings()
+        words = Span(f"/{scope.text}" if scope.text else "", "accent")
+        if group_by is None and self.text.strip():
+            everything = await context.view(summary.totals, self.base_scope())
+            shown = f"{count(table.total)} of {plural(max(table.total, everything.sessions), 'session')}"
+            if reset and table.total > MANY_SESSIONS:
+                self.set_status(joined([words, shown]))
+                if await self.overtaken_within(TYPING_PAUSE):
+                    return
+        self.status = figures.totals_line(totals or await context.view(summary.totals, scope), words, shown)
 
     async def report(self) -> Report:
         from hermes_tui.export.views import ExportOptions, build_report
@@ -101,6 +116,22 @@ class SessionBrowser(View):
     def group(self, group_by: str | None) -> None:
         self.group_by, self.descending = group_by, True
         self.sort = {None: "last", "day": "name", "tool": "tools"}.get(group_by, "cost")
+
+    def _groups(self) -> list[str | None]:
+        several = len(self.context.workspace.homes) > 1
+        return [None, *(group for group in GROUPS if several or group != "home")]
+
+    def _group_and_show(self, group_by: str | None) -> None:
+        self.group(group_by)
+        self.reload()
+
+    def _show_switch(self, group_by: str | None) -> None:
+        """While the rows are groups, show where `g` leads."""
+        names = [
+            Span(f" {group or 'session'} ", "bold primary cursor" if group == group_by else "muted")
+            for group in self._groups()
+        ]
+        self.switch.show(*([names] if group_by else []))
 
     def _why_empty(self) -> Cell:
         if self.text.strip():
@@ -165,10 +196,8 @@ class SessionBrowser(View):
         self._sort_by(self.sort)
 
     def action_group(self, step: int) -> None:
-        several = len(self.context.workspace.homes) > 1
-        groups = [None, *(group for group in GROUPS if several or group != "home")]
-        self.group(groups[(groups.index(self.group_by) + step) % len(groups)])
-        self.reload()
+        groups = self._groups()
+        self._group_and_show(groups[(groups.index(self.group_by) + step) % len(groups)])
 
     async def action_what_if(self, everything: bool = False) -> None:
         from hermes_tui.screens.what_if import WhatIfView

@@ -45,12 +45,12 @@ class Shell(Screen[None]):
         ),
         Binding("left_square_bracket", "turn(-1)", "Previous tab", show=False, priority=True),
         Binding("right_square_bracket", "turn(1)", "Next tab", show=False, priority=True),
-        Binding("tab", "app.focus_next", "Next panel", show=False),
-        Binding("shift+tab", "app.focus_previous", "Previous panel", show=False),
+        Binding("tab", "app.focus_next", "Next or previous panel", show=False),
+        Binding("shift+tab", "app.focus_previous", "Next or previous panel", show=False),
         Binding("r", "reload", "Load again", show=False),
         Binding("exclamation_mark", "warnings", "Read the warnings in full", show=False),
         Binding("ctrl+t", "theme", "Choose a theme", show=False),
-        Binding("colon,ctrl+p", "app.command_palette", "Command palette", show=False),
+        Binding("colon,ctrl+p", "palette", "Find a command by name", show=False, priority=True),
         Binding("question_mark", "help", "help", tooltip="List the keys that work here"),
         Binding("q", "app.quit", "quit", tooltip="Quit"),
     ]
@@ -227,7 +227,10 @@ class Shell(Screen[None]):
         await self.action_tab((self.active + step) % len(TABS))
 
     def action_range(self, step: int) -> None:
-        self.context.range = RANGES[(RANGES.index(self.context.range) + step) % len(RANGES)]
+        self.choose_range(RANGES[(RANGES.index(self.context.range) + step) % len(RANGES)])
+
+    def choose_range(self, name: str) -> None:
+        self.context.range = name
         self._reload("uses_range")
         self.call_after_refresh(self.remember, range=self.context.range)
 
@@ -246,13 +249,16 @@ class Shell(Screen[None]):
     def action_theme(self) -> None:
         from hermes_tui.widgets.dialogs import Menu
 
-        def choose(name: str | None) -> None:
-            if name is not None:
-                self.app.theme = name
-                self.remember(theme=name)
+        options = [(name, name) for name in self.theme_names()]
+        self.app.push_screen(Menu("Theme", options, self.app.theme), self.choose_theme)
 
-        names = sorted(self.app.available_themes, key=lambda name: (not name.startswith("hermes"), name))
-        self.app.push_screen(Menu("Theme", [(name, name) for name in names], self.app.theme), choose)
+    def theme_names(self) -> list[str]:
+        return sorted(self.app.available_themes, key=lambda name: (not name.startswith("hermes"), name))
+
+    def choose_theme(self, name: str | None) -> None:
+        if name is not None:
+            self.app.theme = name
+            self.remember(theme=name)
 
     async def action_reload(self) -> None:
         if isinstance(self.view, Broken):
@@ -274,6 +280,11 @@ class Shell(Screen[None]):
         from hermes_tui.screens.keys import help_dialog
 
         self.app.push_screen(help_dialog(self))
+
+    def action_palette(self) -> None:
+        from hermes_tui.screens.keys import open_palette
+
+        open_palette(self)
 
     def action_warnings(self) -> None:
         from hermes_tui.widgets.dialogs import Note

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeVar, cast
 
 from textual.binding import Binding, BindingType
@@ -75,6 +76,7 @@ class View(Widget):
         self.last_focus: Widget | None = None
         self._loader: Worker[None] | None = None
         self._settled = asyncio.Event()
+        self._asked_again = asyncio.Event()
         self._notice: Notice | None = None
         self._failed = False
 
@@ -84,6 +86,10 @@ class View(Widget):
     async def report(self) -> Report | None:
         """What `e` exports. With `None`, only a picture of the screen is offered."""
         return None
+
+    def commands(self) -> Iterable[tuple[str, Callable[[], object]]]:
+        """Titles and functions for the palette, beyond the keys in `BINDINGS`."""
+        return ()
 
     def first_focus(self) -> Widget | None:
         """The widget that gets the keys at first: by default, the first that can take them."""
@@ -105,12 +111,19 @@ class View(Widget):
     def reload(self) -> None:
         """Run `load` now if the view is on show, else when it next is."""
         self.stale = True
+        self._asked_again.set()
         if self.is_attached and self.display and (self._loader is None or self._settled.is_set()):
             self._settled.clear()
             self._loader = self.run_worker(self._keep_loaded, group="load", exit_on_error=False)
 
     async def loaded(self) -> None:
         await self._settled.wait()
+
+    async def overtaken_within(self, seconds: float) -> bool:
+        """For `load`: wait that long for another `reload`, which would make the rest of the work useless."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._asked_again.wait(), seconds)
+        return self.stale
 
     def set_status(self, status: Cell) -> None:
         self.status = status
@@ -166,6 +179,7 @@ class View(Widget):
         try:
             while self.stale and self.display:
                 self.stale = False
+                self._asked_again.clear()
                 try:
                     if self.uses_ledger:
                         await self.context.ledger()

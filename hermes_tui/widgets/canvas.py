@@ -141,8 +141,8 @@ class Panel(Canvas, can_focus=True):
     """A canvas that takes the focus, under an optional heading. Up and down lead on to its neighbours."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "leave(-1)", "Panel above", show=False),
-        Binding("down,j", "leave(1)", "Panel below", show=False),
+        Binding("up,k", "leave(-1)", "Panel above or below", show=False),
+        Binding("down,j", "leave(1)", "Panel above or below", show=False),
     ]
 
     def __init__(self, heading: Cell = "", *, id: str | None = None) -> None:

@@ -45,8 +45,8 @@ class Chart(Panel):
     DEFAULT_CSS = "Chart { height: 8; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "open", tooltip="Show the rows behind the column"),
-        Binding("left,h", "move(-1)", "Previous column", show=False),
-        Binding("right,l", "move(1)", "Next column", show=False),
+        Binding("left,h", "move(-1)", "Previous or next column", show=False),
+        Binding("right,l", "move(1)", "Previous or next column", show=False),
     ]
 
     def __init__(

@@ -32,6 +32,7 @@ class Dialog(ModalScreen[AnswerT | None], Generic[AnswerT]):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.heading = title
+        self.box_width: int | None = None
 
     def body(self) -> Iterable[Widget]:
         raise NotImplementedError
@@ -41,7 +42,10 @@ class Dialog(ModalScreen[AnswerT | None], Generic[AnswerT]):
 
     def compose(self) -> ComposeResult:
         title = Lines(Span(self.heading, "bold primary"), id="title")
-        yield Vertical(title, *self.body(), Lines(self.hints(), id="hints"), id="box")
+        box = Vertical(title, *self.body(), Lines(self.hints(), id="hints"), id="box")
+        if self.box_width:
+            box.styles.width = self.box_width
+        yield box
 
     def answer(self, value: AnswerT | None) -> None:
         if self.is_active:  # a second key may arrive before the box has gone
@@ -56,9 +60,9 @@ class Note(Dialog[None]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,q,question_mark", "cancel", "close")]
 
-    def __init__(self, title: str, *paragraphs: Paragraph) -> None:
+    def __init__(self, title: str, *paragraphs: Paragraph, width: int | None = None) -> None:
         super().__init__(title)
-        self._paragraphs = paragraphs
+        self._paragraphs, self.box_width = paragraphs, width
 
     def body(self) -> Iterable[Widget]:
         yield Document(self._paragraphs)

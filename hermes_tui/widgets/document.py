@@ -18,12 +18,12 @@ class Document(Panel):
 
     DEFAULT_CSS = "Document { height: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "step(-1)", "Scroll up", show=False),
-        Binding("down,j", "step(1)", "Scroll down", show=False),
-        Binding("pageup,ctrl+u", "page(-1)", "Previous page", show=False),
-        Binding("pagedown,ctrl+d", "page(1)", "Next page", show=False),
-        Binding("home", "page(-1000000)", "Top", show=False),
-        Binding("end", "page(1000000)", "Bottom", show=False),
+        Binding("up,k", "step(-1)", "Scroll", show=False),
+        Binding("down,j", "step(1)", "Scroll", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", "Previous or next page", show=False),
+        Binding("pagedown,ctrl+d", "page(1)", "Previous or next page", show=False),
+        Binding("home", "page(-1000000)", "Top or bottom", show=False),
+        Binding("end", "page(1000000)", "Top or bottom", show=False),
     ]
 
     def __init__(

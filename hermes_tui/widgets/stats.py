@@ -33,8 +33,8 @@ class StatRow(Panel):
     DEFAULT_CSS = "StatRow { height: 3; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "open", tooltip="Show the rows behind the figure"),
-        Binding("left,h", "move(-1)", "Previous figure", show=False),
-        Binding("right,l", "move(1)", "Next figure", show=False),
+        Binding("left,h", "move(-1)", "Previous or next figure", show=False),
+        Binding("right,l", "move(1)", "Previous or next figure", show=False),
     ]
 
     def __init__(self, *, id: str | None = None) -> None:

@@ -34,12 +34,12 @@ class PagedTable(Panel, Generic[RowT]):
     DEFAULT_CSS = "PagedTable { height: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "open", tooltip="Open the row"),
-        Binding("up,k", "step(-1)", "Previous row", show=False),
-        Binding("down,j", "step(1)", "Next row", show=False),
-        Binding("pageup,ctrl+u", "page(-1)", "Previous page", show=False),
-        Binding("pagedown,ctrl+d", "page(1)", "Next page", show=False),
-        Binding("home", "edge(-1)", "First row", show=False),
-        Binding("end", "edge(1)", "Last row", show=False),
+        Binding("up,k", "step(-1)", "Previous or next row", show=False),
+        Binding("down,j", "step(1)", "Previous or next row", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", "Previous or next page", show=False),
+        Binding("pagedown,ctrl+d", "page(1)", "Previous or next page", show=False),
+        Binding("home", "edge(-1)", "First or last row", show=False),
+        Binding("end", "edge(1)", "First or last row", show=False),
     ]
 
     def __init__(
@@ -78,6 +78,10 @@ class PagedTable(Panel, Generic[RowT]):
     def current(self) -> RowT | None:
         """The row under the cursor, if it has arrived."""
         return self._row(self.cursor)
+
+    @property
+    def shows_cursor(self) -> bool:
+        return self.has_focus
 
     def show(self, rows: Sequence[RowT], *, reset: bool = False) -> None:
         self._loads += 1
@@ -131,7 +135,7 @@ class PagedTable(Panel, Generic[RowT]):
         thumb = round(self._top / max(1, self.total - room) * (room - thumb_size))
         for y, index in enumerate(range(self._top, min(self._top + room, self.total))):
             line = self._line(index, layout, width - 2)
-            if index == self.cursor and self.has_focus:
+            if index == self.cursor and self.shows_cursor:
                 line = styled([Span("▌", "primary"), *line], "cursor")
             else:
                 line = [Span(" "), *line]

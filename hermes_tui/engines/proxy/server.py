@@ -10,7 +10,7 @@ import asyncio
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,14 +59,15 @@ class MeteringProxy:
     """Listens on a loopback `port` (0 takes a free one), or on a unix `socket_path`.
 
     `on_call` hears of each model call that was sent on, however it ended. `gate` sees every request first,
-    and if it raises, the request is refused. Both run on the event loop, so they must be quick.
+    and if it raises, the request is refused. Both run on the event loop, so they must be quick;
+    a gate that has to wait is a coroutine.
     """
 
     def __init__(
         self,
         upstream: str,
         on_call: Callable[[MeteredCall], object],
-        gate: Callable[[Incoming], Admission | Refusal | None] | None = None,
+        gate: Callable[[Incoming], Awaitable[Admission | Refusal] | Admission | Refusal | None] | None = None,
         *,
         port: int = 0,
         socket_path: Path | None = None,
@@ -133,7 +134,7 @@ class MeteringProxy:
         if body is None:
             return _error(413, f"a request may have at most {MAX_REQUEST_BYTES // 2**20} MB.")
         incoming = Incoming(request.method, target.path, request.headers, body)
-        verdict = self._ask_gate(incoming)
+        verdict = await self._ask_gate(incoming)
         if isinstance(verdict, Refusal):
             return _error(verdict.status, verdict.message)
         progress = _Progress(started_at)
@@ -146,9 +147,10 @@ class MeteringProxy:
             if incoming.is_model_call:
                 self._report(incoming, verdict, progress)
 
-    def _ask_gate(self, incoming: Incoming) -> Admission | Refusal:
+    async def _ask_gate(self, incoming: Incoming) -> Admission | Refusal:
         try:
-            return (self._gate and self._gate(incoming)) or Admission()
+            verdict = self._gate(incoming) if self._gate else None
+            return (await verdict if isinstance(verdict, Awaitable) else verdict) or Admission()
         except Exception as error:
             _log.warning("The proxy's gate failed with %s.", type(error).__name__)
             return Refusal(500, "the request could not be checked.")

@@ -20,13 +20,14 @@ class Section(NamedTuple):
 
 
 def sections_of(report: Report) -> Iterator[Section]:
+    rows = report.worded_rows or report.rows
     yield Section(
         text.clean(report.title),
         text.clean(report.subtitle),
         [(text.clean(label), text.clean(figure)) for label, figure in report.figures],
         report.charts,
         report.columns,
-        ([_cell(row, column) for column in report.columns] for row in report.rows if report.columns),
+        ([_cell(row, column) for column in report.columns] for row in rows if report.columns),
         [text.clean(note) for note in report.notes],
     )
     for part in report.parts:

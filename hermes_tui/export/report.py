@@ -53,3 +53,5 @@ class Report:
     """More fields for JSON, beside `totals` and `rows`."""
     parts: Sequence[Report] = ()
     """Further reports: sections for people, and `views` in JSON."""
+    worded_rows: Sequence[Row] = ()
+    """What people see under `columns` in place of `rows`, where a cell holds more than one field."""

@@ -44,6 +44,7 @@ _PLAIN = {
     "platform": "source",
 }
 _EXPORT_PAGE = 2000
+_FIRST_ROWS = 200
 
 
 def list_sessions(
@@ -55,9 +56,11 @@ def list_sessions(
     limit: int | None = None,
 ) -> Page[SessionRow]:
     """Children follow their parent, and a family is placed by its whole cost, calls or latest activity."""
-    keys, depths = _ordered(ledger, scope, sort, descending)
-    shown = keys[offset : None if limit is None else offset + limit]
-    return Page(session_rows(ledger, scope, shown, depths), len(keys))
+    end = None if limit is None else offset + limit
+    only_first = end is not None and end <= _FIRST_ROWS and _has_stored_sums(scope)
+    keys, depths = _ordered(ledger, scope, sort, descending, only_first=only_first)
+    total = _count(ledger, scope) if only_first else len(keys)
+    return Page(session_rows(ledger, scope, keys[offset:end], depths), total)
 
 
 def iter_sessions(
@@ -69,35 +72,56 @@ def iter_sessions(
         yield from session_rows(ledger, scope, keys[start : start + _EXPORT_PAGE], depths)
 
 
-def _ordered(ledger: Ledger, scope: Scope, sort: str, descending: bool) -> tuple[list[int], dict[int, int]]:
+def _has_stored_sums(scope: Scope) -> bool:
+    return not Selection(scope).is_timed and scope.model is None
+
+
+def _count(ledger: Ledger, scope: Scope) -> int:
+    if not (cached := ledger.cache.get("session_count")) or cached[0] != (scope, ledger.revision):
+        selection = Selection(scope)
+        query = f"SELECT count(*) FROM sessions WHERE cost IS NOT NULL AND {selection.session_condition}"
+        (total,) = ledger.db.execute(query, selection.parameters).fetchone()
+        cached = ledger.cache["session_count"] = ((scope, ledger.revision), total)
+    return int(cached[1])
+
+
+def _ordered(
+    ledger: Ledger, scope: Scope, sort: str, descending: bool, *, only_first: bool = False
+) -> tuple[list[int], dict[int, int]]:
+    """With `only_first`, the order is right for `_FIRST_ROWS` rows, and much quicker to find."""
     if sort not in SESSION_SORTS:
         raise UserError(f"There is no sorting by {sort!r}. Choose from: {', '.join(SESSION_SORTS)}.")
-    question = (scope, sort, descending, ledger.revision)
+    question = (scope, sort, descending, only_first, ledger.revision)
     if not (cached := ledger.cache.get("session_order")) or cached[0] != question:
         cached = ledger.cache["session_order"] = (
             question,
-            _arrange(ledger, Selection(scope), sort, descending),
+            _arrange(ledger, Selection(scope), sort, descending, only_first),
         )
     order: tuple[list[int], dict[int, int]] = cached[1]
     return order
 
 
 def _arrange(
-    ledger: Ledger, selection: Selection, sort: str, descending: bool
+    ledger: Ledger, selection: Selection, sort: str, descending: bool, only_first: bool
 ) -> tuple[list[int], dict[int, int]]:
-    if not selection.is_timed and selection.scope.model is None:
+    parameters = selection.parameters
+    if _has_stored_sums(selection.scope):
         value = _PLAIN.get(sort) or _SUMMED[sort][0]
-        query = (
-            f"SELECT key, {value} FROM sessions NOT INDEXED WHERE cost IS NOT NULL "
-            f"AND {selection.session_condition}"
-        )
+        where = f"WHERE cost IS NOT NULL AND {selection.session_condition}"
+        query = f"SELECT key, {value} FROM sessions NOT INDEXED {where}"
+        if only_first:  # the leading sessions without a family, and all those that have one
+            related = {key for link in _links(ledger) for key in link}
+            parameters = parameters | {"keys": json.dumps(list(related))}
+            rows = f"SELECT key, {value} FROM sessions {where}"
+            order = f"ORDER BY 2 {'DESC' if descending else 'ASC'}, 1 LIMIT {_FIRST_ROWS + len(related)}"
+            query = f"SELECT * FROM ({rows} {order}) UNION {rows} AND key {_AMONG} ORDER BY 1"
     elif sort in _SUMMED:
         query = f"SELECT session, sum({_SUMMED[sort][1]}) FROM {selection.sums()} GROUP BY 1"
     else:
         query = (
             f"SELECT key, {_PLAIN[sort]} FROM sessions WHERE key IN (SELECT session FROM {selection.sums()})"
         )
-    values: dict[int, Any] = dict(ledger.db.execute(query, selection.parameters))
+    values: dict[int, Any] = dict(ledger.db.execute(query, parameters))
     children: dict[int, list[int]] = defaultdict(list)
     parents = {child: parent for child, parent in _links(ledger) if child in values and parent in values}
     for child, parent in parents.items():

@@ -9,6 +9,7 @@ from typing import Any
 
 from rich.text import Text
 from textual import constants
+from textual import screen as textual_screen
 from textual._context import active_message_pump
 from textual.app import App
 from textual.dom import DOMNode
@@ -27,6 +28,15 @@ from hermes_tui.widgets.canvas import Failed
 
 ESCAPE_SECONDS = 1e-6
 """An escape that arrives alone is the Esc key. Any real wait would last until Textual's next poll."""
+FRAME_SECONDS = 1 / 240
+"""A new view takes two or three frames to lay out and paint. An idle screen has no frames."""
+
+
+def _shorten_waits() -> None:
+    if "ESCDELAY" not in os.environ:
+        constants.ESCAPE_DELAY = ESCAPE_SECONDS  # type: ignore[misc]
+    if "TEXTUAL_FPS" not in os.environ:
+        textual_screen.UPDATE_PERIOD = FRAME_SECONDS  # type: ignore[misc]
 
 
 class HermesTui(App[str]):
@@ -49,8 +59,7 @@ class HermesTui(App[str]):
     ) -> None:
         super().__init__()
         self.animation_level = "none"
-        if "ESCDELAY" not in os.environ:
-            constants.ESCAPE_DELAY = ESCAPE_SECONDS  # type: ignore[misc]
+        _shorten_waits()
         settings = load_settings()
         self.context = Context(workspace, clock, settings.get("range"), scope)
         self._first_tab, self._follow = tab_index(tab), follow

@@ -22,7 +22,7 @@ from hermes_tui.screens.standins import Broken, Welcome
 from hermes_tui.screens.tabs import TABS
 from hermes_tui.screens.view import View
 from hermes_tui.widgets.blocks import gauge
-from hermes_tui.widgets.canvas import Failed
+from hermes_tui.widgets.canvas import PLAIN_BACKGROUNDS, Failed
 from hermes_tui.widgets.chrome import KeyBar, TabBar, Warnings
 from hermes_tui.widgets.ink import Cell, Span, joined, muted, width_of
 
@@ -32,6 +32,7 @@ PATIENCE = 0.04
 
 class Shell(Screen[None]):
     AUTO_FOCUS = ""
+    BLANK = PLAIN_BACKGROUNDS
     ALLOW_SELECT = False
     # Priority keeps keys that are typed ahead in order; a text box still gets its own characters.
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -13,7 +13,7 @@ from textual.widget import Widget
 from textual.worker import Worker
 
 from hermes_tui.engines.text import clean
-from hermes_tui.widgets.canvas import Canvas, Failed
+from hermes_tui.widgets.canvas import PLAIN_BACKGROUNDS, Canvas, Failed
 from hermes_tui.widgets.ink import Cell, Line, Span, fit, wrap
 
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ class View(Widget):
     View { height: 1fr; layout: vertical; }
     View > .-covered { display: none !important; }
     """
+
+    BLANK = PLAIN_BACKGROUNDS
 
     uses_ledger: ClassVar[bool] = True
     """It needs a Hermes home, and loads again when the ledger changes."""

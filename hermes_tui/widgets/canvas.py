@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Awaitable, Callable
 from functools import cache
@@ -25,6 +26,9 @@ Args = TypeVarTuple("Args")
 # Given the theme's variables, Textual's parser reads every one of them again for each style.
 _VARIABLE = re.compile(r"\$([\w-]+)")
 _parse = cache(parse_style)
+
+PLAIN_BACKGROUNDS = "NO_COLOR" not in os.environ
+"""For a container's `BLANK`, which paints far faster but skips the filter that takes colours out."""
 
 
 class Failed(Message):

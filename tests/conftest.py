@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.homes import ScriptedHome
+
 DATA = Path(__file__).parent / "data"
 
 
@@ -15,6 +17,11 @@ def isolated_user(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HERMES_TUI_OFFLINE", "1")
     for name in ("OPENROUTER_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def scripted_home(tmp_path):
+    return ScriptedHome(tmp_path / "scripted")
 
 
 @pytest.fixture

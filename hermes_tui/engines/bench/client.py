@@ -9,41 +9,28 @@ import ssl
 import time
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import httpx
 
 from hermes_tui import __version__
 from hermes_tui.engines.bench.costs import Costs
-from hermes_tui.engines.bench.models import Model, public_url
-from hermes_tui.engines.bench.replies import FATAL, PASSING, Reply, read_body, refusal
+from hermes_tui.engines.bench.models import Model
+from hermes_tui.engines.bench.replies import FATAL, PASSING, Question, Reply, read_body, refusal
 from hermes_tui.engines.bench.runner import Meter
 from hermes_tui.engines.bench.trials import Purpose
+from hermes_tui.engines.observations import public_url
 from hermes_tui.engines.proxy import metering
 from hermes_tui.engines.proxy.upstream import is_loopback
 from hermes_tui.engines.text import clean, duration
-from hermes_tui.engines.usage import Usage
+
+__all__ = ["Client", "Question", "Reply"]
 
 MAX_REPLY_BYTES = 32 * 2**20
 LONGEST_WAIT_SECONDS = 300
 _CONNECT_SECONDS = 10
 _FIRST_BACKOFF_SECONDS = 0.5
-_TEMPLATE_TOKENS = 64  # what a chat template may add to the messages
 _MESSAGE_CHARS = 300
-
-
-class Question(NamedTuple):
-    prompt: str
-    system: str = ""
-    max_tokens: int = 4096
-    temperature: float | None = None
-    json_mode: bool = False
-
-    @property
-    def most(self) -> Usage:
-        """No tokenizer makes more than a token of a byte."""
-        size = len((self.system + self.prompt).encode("utf-8", "replace"))
-        return Usage(size + _TEMPLATE_TOKENS, output_tokens=self.max_tokens)
 
 
 @cache

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -20,6 +19,7 @@ from hermes_tui.engines.hermes.providers import (
     provider_key,
     read_providers,
 )
+from hermes_tui.engines.observations import public_url
 from hermes_tui.engines.pricing import Pricer, names
 from hermes_tui.engines.text import clean
 from hermes_tui.engines.usage import Route
@@ -51,11 +51,6 @@ class Model:
     def without_key(self, text: str) -> str:
         """For what a provider says, since some quote the key that they refuse."""
         return text.replace(self.api_key, "[key]") if len(self.api_key) > 3 else text
-
-
-def public_url(address: str) -> str:
-    """Without a password or a query, so that it can be shown and stored."""
-    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", address)
 
 
 def split_models(lists: Iterable[str]) -> tuple[str, ...]:

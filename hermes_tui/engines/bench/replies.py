@@ -1,4 +1,4 @@
-"""What a provider's answer says: its text, or why there is none."""
+"""What a model is asked, and what comes back: an answer, or why there is none."""
 
 from __future__ import annotations
 
@@ -7,18 +7,22 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, NamedTuple
 
+from hermes_tui.engines.bench.trials import Outcome
 from hermes_tui.engines.pricing.rates import amount
 from hermes_tui.engines.proxy.metering import EventReader, json_object
 from hermes_tui.engines.text import clean
 from hermes_tui.engines.usage import Usage
 
+KEPT_CHARS = 50_000
+"""Of an answer, in the store."""
 FATAL = ("auth", "unknown_model", "no_credit", "endpoint")
 """Kinds of error that no later request to the model will escape."""
 PASSING = ("rate_limit", "server", "connection")
 """Kinds of error that are worth another attempt."""
 
+_TEMPLATE_TOKENS = 64  # what a chat template may add to the messages
 _SHORTEST_STREAM_MS = 2
 _REASONING_FIELDS = ("reasoning", "reasoning_content", "thinking")
 _NO_MODEL = re.compile(
@@ -29,6 +33,20 @@ _NO_KEY = re.compile(
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|exceeded your current quota|credit balance", re.I)
 _FLAGGED = re.compile(r"moderation|flagged", re.I)
+
+
+class Question(NamedTuple):
+    prompt: str
+    system: str = ""
+    max_tokens: int = 4096
+    temperature: float | None = None
+    json_mode: bool = False
+
+    @property
+    def most(self) -> Usage:
+        """No tokenizer makes more than a token of a byte."""
+        size = len((self.system + self.prompt).encode("utf-8", "replace"))
+        return Usage(size + _TEMPLATE_TOKENS, output_tokens=self.max_tokens)
 
 
 @dataclass(frozen=True)
@@ -62,6 +80,26 @@ class Reply:
         later = self.usage.output_tokens - (0 if self.reasoning else self.usage.reasoning_tokens) - 1
         span = self.latency_ms - self.ttft_ms
         return later / span * 1000 if later > 0 and span >= _SHORTEST_STREAM_MS else None
+
+    def outcome(self, passed: bool | None) -> Outcome:
+        details = {
+            "tokens_per_second": self.tokens_per_second,
+            "finish_reason": self.finish_reason,
+            "truncated": self.is_truncated,
+            "retries": self.retries,
+            "reasoning": self.reasoning[:KEPT_CHARS],
+        }
+        return Outcome(
+            score=None if passed is None else float(passed),
+            error=self.error,
+            message=self.message,
+            latency_ms=self.latency_ms,
+            ttft_ms=self.ttft_ms,
+            answer=self.text[:KEPT_CHARS],
+            stops_model=self.stops_model,
+            retry=not self.is_billable,
+            details={name: value for name, value in details.items() if value},
+        )
 
 
 def read_body(body: bytes) -> tuple[str, str, str]:

@@ -130,6 +130,7 @@ class Runner:
             if self._workers:
                 await asyncio.wait(self._workers, return_when=asyncio.FIRST_EXCEPTION)
         finally:
+            slots.clear()
             self._cancel_workers()
             results = await asyncio.gather(*self._workers, return_exceptions=True)
         if failure := next((result for result in results if isinstance(result, Exception)), None):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import statistics
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -17,6 +18,7 @@ Unit = TypeVar("Unit", bound=Hashable)
 DRAWS = 10_000
 ALPHA = 0.05
 _Z = 1.959964
+_FEWEST = 3
 _LARGE = 200  # from here on a mean is as good as normal, and drawing would only take time
 _SEED = 1
 
@@ -105,10 +107,12 @@ def share_interval(values: Iterable[float]) -> Interval | None:
 def mean_interval(values: Iterable[float]) -> Interval | None:
     """The bootstrap's interval for a mean."""
     found = list(values)
-    if not found:
-        return None
+    return _bootstrap(found) if found else None
+
+
+def _bootstrap(found: Sequence[float]) -> Interval:
     mean, n = statistics.fmean(found), len(found)
-    if n < 3:
+    if n < _FEWEST:
         return Interval(mean, None, None, n)
     if n >= _LARGE:
         half = _Z * _spread(found, mean) / math.sqrt(n - 1)
@@ -120,15 +124,44 @@ def mean_interval(values: Iterable[float]) -> Interval | None:
     return Interval(mean, min(mean, float(means[tail])), max(mean, float(means[-tail - 1])), n)
 
 
-def difference(first: Mapping[Unit, float], second: Mapping[Unit, float]) -> Difference | None:
-    """Paired by unit. None if they share none."""
+def difference(
+    first: Mapping[Unit, float], second: Mapping[Unit, float], *, smooth: bool = False
+) -> Difference | None:
+    """Paired by unit; None if they share none. `smooth` is for measurements, as against scores."""
     gaps = [value - second[unit] for unit, value in first.items() if unit in second]
     gaps = [0.0 if abs(gap) < 1e-12 else gap for gap in gaps]
-    mean = mean_interval(gaps)
-    if mean is None:
+    if not gaps:
         return None
+    if smooth:
+        mean, p_value = _t_test(gaps)
+    else:
+        mean, p_value = _bootstrap(gaps), _chance_of([gap for gap in gaps if gap])
     wins, losses = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
-    return Difference(mean, wins, len(gaps) - wins - losses, losses, _chance_of([g for g in gaps if g]))
+    return Difference(mean, wins, len(gaps) - wins - losses, losses, p_value)
+
+
+def _t_test(gaps: Sequence[float]) -> tuple[Interval, float]:
+    """The mean's interval, and the chance of one this far from 0 by noise alone."""
+    mean, n = statistics.fmean(gaps), len(gaps)
+    if n < _FEWEST:
+        return Interval(mean, None, None, n), 1.0
+    error, freedom = _spread(gaps, mean) / math.sqrt(n - 1), min(n - 1, _LARGE)
+    hundredths = bisect(range(2000), False, key=lambda t: _beyond(t / 100, freedom) <= ALPHA)
+    half = error * hundredths / 100
+    p_value = _beyond(abs(mean) / error, freedom) if error else float(not mean)
+    return Interval(mean, mean - half, mean + half, n), p_value
+
+
+def _beyond(t: float, freedom: int) -> float:
+    """Both tails of Student's distribution, which for whole degrees of freedom is a finite series."""
+    angle, odd = math.atan(t / math.sqrt(freedom)), freedom % 2
+    cosine = math.cos(angle)
+    term, series = cosine if odd else 1.0, 0.0
+    for power in range(odd, freedom - 1, 2):
+        series += term
+        term *= cosine**2 * (power + 1) / (power + 2)
+    inside = math.sin(angle) * series
+    return max(0.0, 1 - ((angle + inside) * 2 / math.pi if odd else inside))
 
 
 def _chance_of(gaps: Sequence[float]) -> float:
@@ -152,11 +185,17 @@ def _chance_of(gaps: Sequence[float]) -> float:
     return float(np.mean(np.abs(sums) >= total * (1 - 1e-9)))
 
 
-def rank(values: Mapping[str, Mapping[Unit, float]], *, lowest_wins: bool = False) -> Ranking:
+def rank(
+    values: Mapping[str, Mapping[Unit, float]], *, lowest_wins: bool = False, smooth: bool = False
+) -> Ranking:
     """Models by their mean over units, with Holm's correction for the number of comparisons."""
     means = {model: statistics.fmean(found.values()) for model, found in values.items() if found}
     order = tuple(sorted(means, key=means.__getitem__, reverse=not lowest_wins))
-    gaps = {model: gap for model in order[1:] if (gap := difference(values[model], values[order[0]]))}
+    gaps = {
+        model: gap
+        for model in order[1:]
+        if (gap := difference(values[model], values[order[0]], smooth=smooth))
+    }
     behind = set()
     for place, (model, gap) in enumerate(sorted(gaps.items(), key=lambda pair: pair[1].p_value)):
         alpha = ALPHA / (len(gaps) - place)

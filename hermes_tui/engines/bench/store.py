@@ -120,6 +120,9 @@ class Store:
             for _, *slot, at, outcome, spend, judge_spend in rows
         ]
 
+    def count(self, run_id: str) -> int:
+        return sum(found for (found,) in self._read("SELECT count(*) FROM trials WHERE run = ?", (run_id,)))
+
     def charges(self, run_id: str) -> list[Charge]:
         rows = self._read("SELECT * FROM charges WHERE run = ? ORDER BY rowid", (run_id,))
         return [Charge(_slot(*slot), purpose, _spend(spend)) for _, *slot, purpose, spend in rows]

@@ -1,0 +1,91 @@
+"""Two runs side by side, on the prompts or tasks that both have."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from hermes_tui.engines.bench import stats
+from hermes_tui.engines.bench.plan import prompts_of
+from hermes_tui.engines.bench.results import MEASURES, PASS_RATE, Measure, measured_trials
+from hermes_tui.engines.bench.store import Store
+from hermes_tui.engines.bench.trials import Run, Trial
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.text import plural
+
+
+class Change(NamedTuple):
+    """`verdict` is the second run's against the first's; None where only one has the figure."""
+
+    model: str
+    measure: Measure
+    first: float | None
+    second: float | None
+    verdict: Literal["better", "worse", "tie"] | None
+    estimated: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: Run
+    second: Run
+    changes: Sequence[Change]
+    basis: str
+    """What the figures rest on, in a sentence."""
+
+
+def compare_runs(store: Store, first: Run, second: Run) -> Comparison:
+    if first.kind != second.kind:
+        raise UserError("A run on prompts cannot be compared with a suite's. Choose two of one kind.")
+    theirs = {content: item for item, content in _contents(second).items()}
+    shared = {item: theirs[content] for item, content in _contents(first).items() if content in theirs}
+    noun = "prompt" if first.kind == "prompts" else "task"
+    basis = f"On the {plural(len(shared), noun)} that both runs have."
+    before, after = store.trials(first.id), store.trials(second.id)
+    if shared:
+        before = [
+            replace(t, slot=t.slot._replace(item=shared[t.slot.item]))
+            for t in before
+            if t.slot.item in shared
+        ]
+        kept = set(shared.values())
+        after = [trial for trial in after if trial.slot.item in kept]
+    else:
+        basis = f"The runs share no {noun}, so nothing is called better or worse."
+    pairs = [(model, model) for model in dict.fromkeys(first.models + second.models)]
+    if len(first.models) == len(second.models) == 1:
+        pairs = [(first.models[0], second.models[0])]
+    old, new = measured_trials(before), measured_trials(after)
+    changes = [
+        change
+        for was, now in pairs
+        for measure in MEASURES
+        if (
+            change := _change(
+                was if was == now else f"{was} → {now}", measure, old[was], new[now], bool(shared)
+            )
+        )
+    ]
+    return Comparison(first, second, changes, basis)
+
+
+def _contents(run: Run) -> Mapping[str, Hashable]:
+    """What makes an item the same in another run."""
+    return prompts_of(run) or {item: item for item in run.items}
+
+
+def _change(
+    model: str, measure: Measure, before: Sequence[Trial], after: Sequence[Trial], is_paired: bool
+) -> Change | None:
+    first, second = measure.summary(before), measure.summary(after)
+    if first is None and second is None:
+        return None
+    estimated = measure.name == "cost" and any(trial.spend.estimated for trial in (*before, *after))
+    change = Change(model, measure, first and first.value, second and second.value, None, estimated)
+    gap = stats.difference(measure.units(after), measure.units(before), smooth=measure is not PASS_RATE)
+    if gap is None or not is_paired:
+        return change
+    if not gap.is_clear():
+        return change._replace(verdict="tie")
+    return change._replace(verdict="better" if (gap.mean.value < 0) == measure.lowest_wins else "worse")

@@ -1,0 +1,64 @@
+"""Finding stored runs. In the demo, the store starts out with two simulated ones."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hermes_tui.engines.bench import simulation
+from hermes_tui.engines.bench.plan import Settings, make_plan, new_run
+from hermes_tui.engines.bench.replies import Reply
+from hermes_tui.engines.bench.store import Charge, Store, store_path
+from hermes_tui.engines.bench.trials import Run, Trial
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.workspace import Workspace
+
+
+def open_store(workspace: Workspace, now: float) -> Store:
+    store = Store(store_path(workspace))
+    if workspace.demo and not store.path.exists():
+        _add_simulated_run(workspace, store, now - 6 * 86400, simulation.MODELS[1:], slowness=1.5)
+        _add_simulated_run(workspace, store, now - 2 * 3600, simulation.MODELS, slowness=1)
+    return store
+
+
+def find_run(store: Store, name: str | None) -> Run:
+    """A run on prompts: the one named, or the latest."""
+    found = store.run(name) if name else next((run for run in store.runs() if run.kind == "prompts"), None)
+    if found is None:
+        raise UserError(
+            "No run is stored. Start one with `hermes-tui benchmark run --prompts FILE --models A,B`."
+        )
+    if found.kind != "prompts":
+        raise UserError(
+            f"Run {found.id} is a suite's. Use `hermes-tui benchmark report` or `benchmark suite`."
+        )
+    return found
+
+
+def two_runs(store: Store, names: Sequence[str]) -> tuple[Run, Run]:
+    """The two that are named; else the latest two, the older first."""
+    runs = [store.run(name) for name in names] or store.runs()[:2][::-1]
+    if len(runs) != 2:
+        raise UserError("It takes two runs to compare. `hermes-tui benchmark list` shows their ids.")
+    return runs[0], runs[1]
+
+
+def _add_simulated_run(
+    workspace: Workspace, store: Store, at: float, models: tuple[str, ...], slowness: float
+) -> None:
+    run = new_run(workspace, simulation.SAMPLES, models, Settings(), iterations=3, parallel=4, budget_usd=1)
+    plan, chance = make_plan(workspace, store, run), random.Random(len(models))
+    run = store.create(replace(plan.run, started_at=at, state="finished"))
+    for place, slot in enumerate(plan.open_slots):
+        prompt = plan.prompts[slot.item]
+        answer = simulation.simulate(plan.costs.pricer, slot.model, prompt.text, chance)
+        first = answer.first_token_seconds * slowness
+        seconds = first + answer.token_seconds * answer.usage.output_tokens
+        reply = Reply(answer.text, "", answer.usage, answer.billed_usd, seconds * 1000, first * 1000, "stop")
+        spend = plan.costs.spend(
+            plan.models[slot.model], answer.usage, answer.billed_usd, seconds, answer.usage
+        )
+        store.add_charge(run.id, Charge(slot, "model", spend))
+        store.add_trial(run.id, Trial(slot, at + place / 4, reply.outcome(prompt.passes(answer.text)), spend))

@@ -70,7 +70,7 @@ class Terminal:
     def press(self, keys: str) -> None:
         """After the screen has gone still, or after a second if it never does."""
         deadline = time.perf_counter() + 1
-        while time.perf_counter() < deadline and self._read(0.06):
+        while time.perf_counter() < deadline and self.read(0.06):
             pass
         self._since = time.perf_counter()
         os.write(self._descriptor, keys.encode())
@@ -79,7 +79,7 @@ class Terminal:
         """From the last key, or from the program's start, until it paints something that matches."""
         painted = b""
         while True:
-            painted += self._read(1)
+            painted += self.read(1)
             seconds = time.perf_counter() - self._since
             text = _ESCAPES.sub("", painted.decode(errors="replace"))
             if re.search(pattern, text, re.DOTALL):
@@ -87,7 +87,7 @@ class Terminal:
             if seconds > PATIENCE:
                 raise TimeoutError(f"The screen never showed {pattern!r}:\n{text[-2000:]}")
 
-    def _read(self, timeout: float) -> bytes:
+    def read(self, timeout: float) -> bytes:
         ready, _, _ = select.select([self._descriptor], [], [], timeout)
         return os.read(self._descriptor, 2**16) if ready else b""
 

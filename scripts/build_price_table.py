@@ -12,7 +12,7 @@ from typing import Any
 
 from genai_prices.data import providers
 
-from hermes_tui.engines.pricing.catalog import TABLE_PATH
+from hermes_tui.engines.price_files import TABLE_PATH
 from hermes_tui.engines.pricing.endpoints import SELLERS
 from hermes_tui.engines.pricing.names import normal
 

@@ -12,7 +12,7 @@ from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.ledger.reconcile import Call, Evidence, Surroundings, reconcile
 from hermes_tui.engines.ledger.reconcile.model import from_measurement
 from hermes_tui.engines.ledger.reconcile.proxied import WINDOW_SECONDS
-from hermes_tui.engines.ledger.record import Member, load_family, mark_dirty, session_key, to_json
+from hermes_tui.engines.ledger.record import Decoded, Member, load_family, mark_dirty, session_key, to_json
 from hermes_tui.engines.ledger.rollups import remove_sessions, roll_up_sessions
 from hermes_tui.engines.ledger.schema import CONFIRMED, ESTIMATED, NANO, REASONING_ESTIMATED
 from hermes_tui.engines.ledger.store import Ledger
@@ -75,7 +75,7 @@ class Deriver:
         self._surroundings: dict[str, Surroundings] = {}
         self._routes: dict[Route, int] = {}
 
-    def derive(self, keys: Iterable[int]) -> int:
+    def derive(self, keys: Iterable[int], decoded: Decoded | None = None) -> int:
         """Replaces the rows of these sessions' families, and returns how many sessions that was."""
         ledger, db = self._ledger, self._ledger.db
         self._routes = {Route(*row[1:5]): row[0] for row in db.execute("SELECT * FROM routes")}
@@ -84,7 +84,7 @@ class Deriver:
         for key in keys:
             if key in derived:
                 continue
-            family = load_family(ledger, key)
+            family = load_family(ledger, key, decoded)
             db.executemany(
                 "DELETE FROM dirty WHERE session = ?", [(key,), *((member.key,) for member in family)]
             )

@@ -68,7 +68,7 @@ class IngestPass:
                     with self._ledger.writing():
                         keys = source.store(changed[start : start + BATCH_SESSIONS])
                         if is_bulk:
-                            self._deriver.derive(keys)
+                            self._deriver.derive(keys, source.decoded)
                     if is_bulk:
                         self._done += len(keys)
                         self._report(len(changed) - start - BATCH_SESSIONS)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 from hermes_tui.engines.hermes.state import job_of
@@ -16,6 +17,11 @@ _KINDS: dict[str, Any] = {name: kind for kind, name in LIST_NAMES.items()}
 _SHARES_MESSAGES = ("compression", "branch")
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+Batch = Mapping[str, Sequence[Observation]]
+"""Observations by the name of their list in `Evidence`."""
+Decoded = Mapping[int, Batch]
+"""Batches that this transaction stored, by row, which need not be parsed again."""
 
 
 @dataclass(frozen=True)
@@ -41,18 +47,22 @@ def mark_dirty(ledger: Ledger, keys: Iterable[int]) -> None:
     ledger.db.executemany("INSERT OR IGNORE INTO dirty VALUES (?)", ((key,) for key in keys))
 
 
-def observe(ledger: Ledger, key: int, observations: Sequence[Observation]) -> None:
-    batch: dict[str, list[Observation]] = {}
-    for observation in observations:
-        batch.setdefault(LIST_NAMES[type(observation)], []).append(observation)
-    if batch:
-        ledger.db.execute("INSERT INTO observations (session, batch) VALUES (?, ?)", (key, to_json(batch)))
+def observe(ledger: Ledger, key: int, batch: Batch) -> Decoded:
     ledger.db.execute("INSERT OR IGNORE INTO dirty VALUES (?)", (key,))
+    if not any(batch.values()):
+        return {}
+    added = ledger.db.execute(
+        "INSERT INTO observations (session, batch) VALUES (?, ?)", (key, to_json(batch))
+    )
+    return {added.lastrowid or 0: batch}
 
 
 def observe_all(ledger: Ledger, profile: str, seen: Mapping[str, Sequence[Observation]]) -> None:
     for session_id, observations in seen.items():
-        observe(ledger, session_key(ledger, profile, session_id), observations)
+        batch: dict[str, list[Observation]] = {}
+        for observation in observations:
+            batch.setdefault(LIST_NAMES[type(observation)], []).append(observation)
+        observe(ledger, session_key(ledger, profile, session_id), batch)
 
 
 def encode_totals(facts: SessionFacts) -> str:
@@ -64,12 +74,12 @@ def decode_totals(stored: str) -> tuple[Total, tuple[Total, ...]]:
     return total, tuple(usage)
 
 
-def load_family(ledger: Ledger, key: int) -> list[Member]:
+def load_family(ledger: Ledger, key: int, decoded: Decoded | None = None) -> list[Member]:
     """The session with all that are joined to it by compression or branching."""
     members: dict[int, Member] = {}
     waiting = [key]
     while waiting:
-        if (key := waiting.pop()) in members or (member := _load(ledger, key)) is None:
+        if (key := waiting.pop()) in members or (member := _load(ledger, key, decoded or {})) is None:
             continue
         members[key] = member
         facts = member.evidence.facts
@@ -87,7 +97,7 @@ def load_family(ledger: Ledger, key: int) -> list[Member]:
     return list(members.values())
 
 
-def _load(ledger: Ledger, key: int) -> Member | None:
+def _load(ledger: Ledger, key: int, decoded: Decoded) -> Member | None:
     row = ledger.db.execute(
         "SELECT profile, totals, id, source, parent_id, relation, title, chat, job_id, started_at "
         "FROM sessions LEFT JOIN session_state ON session = key WHERE key = ?",
@@ -97,8 +107,11 @@ def _load(ledger: Ledger, key: int) -> Member | None:
         return None
     profile, totals, *identity = row
     evidence = Evidence(SessionFacts._make((*identity, *(decode_totals(totals) if totals else (None, ())))))
-    for (batch,) in ledger.db.execute("SELECT batch FROM observations WHERE session = ?", (key,)):
-        for name, rows in json.loads(batch).items():
-            kind = _KINDS[name]
-            getattr(evidence, name).extend([kind(*fields) for fields in rows])
+    for place, stored in ledger.db.execute("SELECT id, batch FROM observations WHERE session = ?", (key,)):
+        for name, observations in (decoded.get(place) or _decode(stored)).items():
+            getattr(evidence, name).extend(observations)
     return Member(key, profile, evidence)
+
+
+def _decode(stored: str) -> Batch:
+    return {name: list(starmap(_KINDS[name], rows)) for name, rows in json.loads(stored).items()}

@@ -10,6 +10,7 @@ from typing import Any
 from hermes_tui.engines.files import file_stamp
 from hermes_tui.engines.hermes.home import Profile
 from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.price_files import price_stamp
 
 # A commit shows only some time after it touched the file, and some file systems keep coarse times.
 SETTLE_SECONDS = 2.0
@@ -18,7 +19,7 @@ SETTLE_SECONDS = 2.0
 def home_stamps(ledger: Ledger) -> dict[str, Any]:
     profiles = [profile for home in ledger.workspace.homes for profile in home.profiles()]
     files = [stamp for profile in profiles for stamp in _profile_stamps(profile)]
-    return {"prices": ledger.pricer.stamp(), "files": files}
+    return {"prices": [price_stamp(home.path) for home in ledger.workspace.homes], "files": files}
 
 
 def are_settled(stamps: dict[str, Any]) -> bool:

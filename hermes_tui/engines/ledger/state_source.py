@@ -8,6 +8,7 @@ from hermes_tui.engines.hermes import messages, state
 from hermes_tui.engines.hermes.database import StateDatabase, StateError
 from hermes_tui.engines.hermes.home import Profile
 from hermes_tui.engines.ledger.record import (
+    Batch,
     decode_totals,
     encode_totals,
     mark_dirty,
@@ -32,6 +33,8 @@ class StateSource:
         self._newest: tuple[int, float] | None = None
         self.warnings = [warning] if (warning := state.check_schema(database)) else []
         self.had_fault = False
+        self.decoded: dict[int, Batch] = {}
+        """What the last `store` wrote."""
 
     def changed_sessions(self, *, sweep: bool) -> list[str]:
         """Newest first. Without a `sweep`, only new and recently active sessions are looked at."""
@@ -98,6 +101,7 @@ class StateSource:
 
     def store(self, ids: Sequence[str], *, totals_only: bool = False) -> list[int]:
         """Stores these sessions in the caller's transaction, and returns their keys."""
+        self.decoded = {}
         try:
             # The checksum goes first: if Hermes writes in between, the session is simply read again.
             checksums = (
@@ -147,7 +151,7 @@ class StateSource:
             "REPLACE INTO session_state VALUES (?, ?, 0, ?, ?, ?, ?)",
             (key, checksum, read_in, message_id, message_at, totals),
         )
-        observe(self._ledger, key, outline)
+        self.decoded.update(observe(self._ledger, key, {"messages": outline}))
         return key
 
     def _forget_titles(self, deleted_ids: Sequence[str]) -> None:

@@ -6,7 +6,6 @@ import json
 import os
 import sqlite3
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import tzinfo
@@ -16,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from hermes_tui.engines.clock import SYSTEM_ZONE, find_zone
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import data_dir, file_stamp, is_writable
+from hermes_tui.engines.files import data_dir, file_stamp, is_writable, short_id
 from hermes_tui.engines.ledger.schema import APPLICATION_ID, MIGRATIONS, migrate
 from hermes_tui.engines.workspace import Workspace
 
@@ -148,8 +147,8 @@ def ledger_path(workspace: Workspace) -> Path:
     is_ours_to_write = home.exists and is_writable(home.path) and (not own.exists() or is_writable(own))
     if len(workspace.homes) == 1 and is_ours_to_write and not _is_foreign(own):
         return own
-    paths = "\0".join(str(each.path) for each in workspace.homes).encode("utf-8", "replace")
-    return data_dir() / "ledgers" / f"{zlib.crc32(paths):08x}{zlib.adler32(paths):08x}.db"
+    paths = "\0".join(str(each.path) for each in workspace.homes)
+    return data_dir() / "ledgers" / f"{short_id(paths)}.db"
 
 
 def _may_be_database(path: Path) -> bool:

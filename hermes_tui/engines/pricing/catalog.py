@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import read_text
+from hermes_tui.engines.price_files import TABLE_PATH
 from hermes_tui.engines.pricing.names import normal
 from hermes_tui.engines.pricing.rates import Tariff, as_pricing, parse_tariff
 
-TABLE_PATH = Path(__file__).parents[2] / "assets" / "prices.json"
 MAX_LIST_BYTES = 32 * 2**20
 
 

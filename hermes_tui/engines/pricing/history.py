@@ -11,6 +11,7 @@ from typing import Any
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import file_stamp
 from hermes_tui.engines.hermes.price_cache import cache_paths, read_price_cache
+from hermes_tui.engines.price_files import history_path
 from hermes_tui.engines.pricing import store
 from hermes_tui.engines.pricing.catalog import Catalog, PriceList, parse_list
 from hermes_tui.engines.pricing.rates import amount
@@ -45,10 +46,6 @@ class History:
 
     def catalog(self) -> Catalog:
         return Catalog(self.models, self.aliases)
-
-
-def history_path(home: Path) -> Path:
-    return store.stored_path(home, "openrouter")
 
 
 def save_history(home: Path, history: History) -> None:

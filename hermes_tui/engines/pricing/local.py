@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+from hermes_tui.engines.price_files import LOCAL_NAME
 from hermes_tui.engines.pricing import names
 from hermes_tui.engines.pricing.endpoints import LOCAL_PROVIDERS, Endpoint, provider_name
 from hermes_tui.engines.pricing.quote import QuoteLine, Working, dollars
@@ -44,7 +45,7 @@ def _check(numbers: dict[str, float]) -> str:
     return ""
 
 
-LOCAL_FILE = FileKind("profiler_local.yaml", "local_models", Hardware._fields[1:], _check)
+LOCAL_FILE = FileKind(LOCAL_NAME, "local_models", Hardware._fields[1:], _check)
 
 
 def local_path(home: Path) -> Path:

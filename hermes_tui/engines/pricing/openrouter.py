@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import file_stamp
+from hermes_tui.engines.price_files import stored_path
 from hermes_tui.engines.pricing import store
 from hermes_tui.engines.pricing.catalog import MAX_LIST_BYTES, parse_list
 from hermes_tui.engines.pricing.history import FRESH_SECONDS, hermes_sightings, load_history, save_history
@@ -60,7 +61,7 @@ def models_url() -> str:
 
 def refresh_is_due(home: Path) -> bool:
     """Whether the list is over a day old, and no try has failed in the last hour."""
-    now, failure = time.time(), store.stored_path(home, "failed")
+    now, failure = time.time(), stored_path(home, "failed")
     failed_at = max(file_stamp(failure)[2] / 1e9, _failed_at.get(failure, 0))
     if abs(now - failed_at) < PAUSE_AFTER_FAILURE_SECONDS:
         return False
@@ -80,7 +81,7 @@ async def refresh_rates(home: Path, *, force: bool = False) -> RefreshResult:
     try:
         models = await asyncio.to_thread(_keep, home, await _get_with_retries(models_url()))
     except (_RequestError, UserError) as error:
-        failure = store.stored_path(home, "failed")
+        failure = stored_path(home, "failed")
         _failed_at[failure] = time.time()
         with suppress(UserError):
             await asyncio.to_thread(store.save, failure, {})

@@ -12,6 +12,7 @@ from typing import Any
 
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import encoding_of, read_bytes, read_text, write_atomic
+from hermes_tui.engines.price_files import OVERRIDES_NAME
 from hermes_tui.engines.pricing import names
 from hermes_tui.engines.pricing.endpoints import UNNAMED_PROVIDERS, Endpoint, classify, provider_name
 from hermes_tui.engines.pricing.local import local_keys
@@ -36,7 +37,7 @@ def _check(numbers: dict[str, float]) -> str:
 
 
 OVERRIDES_FILE = FileKind(
-    "profiler_overrides.yaml", "overrides", ("prompt", "completion", "cache_read", "cache_write"), _check
+    OVERRIDES_NAME, "overrides", ("prompt", "completion", "cache_read", "cache_write"), _check
 )
 
 

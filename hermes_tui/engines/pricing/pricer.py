@@ -8,19 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hermes_tui import __version__
-from hermes_tui.engines.files import file_stamp
-from hermes_tui.engines.hermes.price_cache import cache_paths
+from hermes_tui.engines.price_files import price_stamp
 from hermes_tui.engines.pricing import names
-from hermes_tui.engines.pricing.catalog import TABLE_PATH, Catalog, embedded_table, read_rates_file
+from hermes_tui.engines.pricing.catalog import Catalog, embedded_table, read_rates_file
 from hermes_tui.engines.pricing.endpoints import SELLERS, Endpoint, classify
-from hermes_tui.engines.pricing.history import STALE_SECONDS, History, history_path, load_history
-from hermes_tui.engines.pricing.local import LOCAL_FILE, find_hardware, local_path
+from hermes_tui.engines.pricing.history import STALE_SECONDS, History, load_history
+from hermes_tui.engines.pricing.local import LOCAL_FILE, find_hardware
 from hermes_tui.engines.pricing.matching import FRESH, Match, Offer, Search, Shelf, timeline
 from hermes_tui.engines.pricing.overrides import (
     OVERRIDES_FILE,
     override_keys,
     override_tariff,
-    overrides_path,
 )
 from hermes_tui.engines.pricing.plan import OVERRIDE, Plan
 from hermes_tui.engines.pricing.quote import Price, Quote, Working
@@ -44,7 +42,6 @@ class Pricer:
         """`rates_file`, a list in OpenRouter's shape, takes the place of the list and of the table."""
         self._home = home
         self._rates_file = rates_file
-        self._history_path = history_path(home)
         self._sources = _Sources(home, rates_file)
         self._read_at = self.stamp()
 
@@ -90,10 +87,7 @@ class Pricer:
         return self._sources.plan(route).endpoint.kind == "local"
 
     def stamp(self) -> str:
-        """Changes when any input may have changed. It costs a few `stat` calls."""
-        lists = [self._rates_file] if self._rates_file else [self._history_path, *cache_paths(self._home)]
-        paths = [overrides_path(self._home), local_path(self._home), TABLE_PATH, *lists]
-        return digest([__version__, *map(file_stamp, paths)])
+        return price_stamp(self._home, self._rates_file)
 
     def reload(self) -> None:
         """Take up changed files. Until this is called, a route's answers stay the same."""

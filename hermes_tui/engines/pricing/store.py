@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import data_dir, read_bytes, write_atomic
+from hermes_tui.engines.files import read_bytes, write_atomic
 
 VERSION = 1
 MAX_STORED_BYTES = 64 * 2**20
@@ -18,10 +17,6 @@ MAX_STORED_BYTES = 64 * 2**20
 
 def digest(value: object) -> str:
     return blake2b(ascii(value).encode(), digest_size=8).hexdigest()
-
-
-def stored_path(home: Path, name: str) -> Path:
-    return data_dir() / "prices" / digest(os.path.normcase(os.path.realpath(home))) / f"{name}.json"
 
 
 def _read(path: Path) -> dict[str, Any]:

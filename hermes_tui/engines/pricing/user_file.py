@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import parse_yaml, read_text
+from hermes_tui.engines.price_files import stored_path
 from hermes_tui.engines.pricing import store
 from hermes_tui.engines.pricing.names import normal
 from hermes_tui.engines.pricing.rates import amount
@@ -45,7 +46,7 @@ class UserFile:
 
 def load_user_file(home: Path, kind: FileKind, earlier: UserFile | None = None) -> UserFile:
     """The file's entries. Where it or an entry is broken, the last good numbers stay."""
-    path, copy_path = home / kind.name, store.stored_path(home, kind.section)
+    path, copy_path = home / kind.name, stored_path(home, kind.section)
     stored = _stored_entries(copy_path, kind)
     last_good = earlier.entries if earlier and earlier.unsaved else stored
     found = UserFile()

@@ -11,19 +11,16 @@ from hermes_tui.engines.hermes.home import Home
 from hermes_tui.engines.workspace import Workspace
 from hermes_tui.screens.key_page import key_page
 from hermes_tui.screens.picture import take_picture
+from hermes_tui.screens.tabs import TABS
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 NOW = 1773325800
 SIZE = (120, 36)
 # Each picture, and the keys that lead to it from the first screen.
 PICTURES = {
-    "live": "",
-    "sessions": "2",
+    **{tab.name: str(digit) for digit, tab in enumerate(TABS, 1)},
     "session": "2 enter",
     "call": "2 enter down down enter",
-    "top": "3",
-    "overhead": "4",
-    "plugins": "6",
 }
 
 
@@ -38,7 +35,7 @@ async def draw(home: Path, keys: str) -> str:
             await app.shell.view.loaded()
             await pilot.pause()
         picture = take_picture(app)
-    return "" if app.shell.faults else picture
+    return "" if app.shell.faults or "cannot be shown" in picture else picture
 
 
 def main() -> None:

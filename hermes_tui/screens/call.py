@@ -87,7 +87,7 @@ class CallView(Drilldown):
     DEFAULT_CSS = """
     CallView > Document { height: auto; max-height: 45%; }
     Shell.-tall CallView > Panel, Shell.-tall CallView > StackedBar { margin-top: 1; }
-    Shell.-short CallView > StackedBar { display: none; }
+    Shell.-short CallView > StackedBar, Shell.-short CallView > Lines { display: none; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         SET_PRICE,

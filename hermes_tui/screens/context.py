@@ -35,6 +35,8 @@ class Context:
         self.zone: tzinfo = SYSTEM_ZONE
         self.partial = False
         """True while the ledger is still being filled."""
+        self.is_followed = False
+        """A worker will bring the ledger up to date, and say when it is no longer partial."""
         self._opening: asyncio.Task[AsyncLedger] | None = None
 
     def scope(self) -> Scope:
@@ -92,6 +94,7 @@ class Context:
         ledger = await AsyncLedger.open(self.workspace)
         self.zone = ledger.zone
         try:
+            self.partial = self.is_followed and not await ledger.view(lambda store: store.revision)
             await ledger.view(ingest.preview)
         except BaseException:
             await ledger.close()

@@ -70,11 +70,11 @@ class Follower:
         finished = self._context.partial and not progress.partial
         self._context.partial = progress.partial
         self.share = progress.done / progress.total if progress.total else 0.0
-        self.warnings = progress.warnings
+        news, self.warnings = progress.warnings != self.warnings, progress.warnings
         self._on_progress()
         for notice in progress.notices:
             self._on_notice(notice)
-        if progress.changed or finished:
+        if progress.changed or finished or news:
             self._schedule_change()
 
     async def _follow(self) -> None:

@@ -63,7 +63,7 @@ def help_dialog(shell: Shell) -> Note:
     everywhere = [a.binding for a in active if a.node is shell and not a.binding.action.startswith("tab(")]
     side_by_side = shell.size.width >= 110
     box = min(shell.size.width - 2, 140) if side_by_side else min(shell.size.width, 76)
-    width = (box - 8) // 2 if side_by_side else box - 5
+    width = (box - 8) // 2 if side_by_side else max(box - 5, KEYS_WIDTH + 30)
     left = _section("Here", key_rows(a.binding for a in here), width)
     right = _section("Everywhere", [(f"1 … {len(TABS)}", "Go to a tab"), *key_rows(everywhere)], width)
     right += _section("Signs", SIGNS, width)[:-1]

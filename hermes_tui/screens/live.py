@@ -93,7 +93,8 @@ class LiveTab(Tab):
         self.stats.show(self._tiles(live))
         self.chart.heading = f"Cost per {live.series.unit}"
         peak = max(live.series.costs, default=0)
-        self.chart.show(self._points(live.series), f"peak {money(peak)}" if peak else "")
+        remark = [*spans(figures.cost(live.in_range)), f" in all · peak {money(peak)}"]
+        self.chart.show(self._points(live.series), remark if peak else "")
         self.models.columns = self._model_columns(models.rows)
         self.models.show(models.rows)
         self.status = self._pulse()
@@ -103,6 +104,10 @@ class LiveTab(Tab):
         self.feed.columns = call_columns(self, time_width=time_width)
         self.feed.empty = "Reading Hermes's files…" if context.partial else NO_CALLS
         self.feed.show(live.feed)
+        if self.shell.follower.warnings and not live.feed:  # "$0" would be a claim that nothing supports
+            self.cover("No calls could be read", "The warning above says why. They appear once it is mended.")
+        else:
+            self.cover()
 
     async def report(self) -> Report:
         from hermes_tui.export.views import ExportOptions, build_report
@@ -138,11 +143,12 @@ class LiveTab(Tab):
                 figures.cost(totals),
                 plural(totals.sessions, "session"),
                 open=lambda: self._open_sessions(period.capitalize(), scope),
+                minor=True,  # the chart has this total too
             ),
             Stat(
                 "Cache hits",
                 percent(totals.cache_hit_rate) if totals.prompt_tokens else "–",
-                f"of {compact(totals.prompt_tokens)} in",
+                f"of {compact(totals.prompt_tokens)}",
                 open=lambda: self._open_sessions("Cache hits", scope, "model"),
             ),
         ]
@@ -155,7 +161,7 @@ class LiveTab(Tab):
             tiles.insert(-1, self._against_limit(tile, "month", month, keep_note=True))
         if totals.unpriced_calls:
             calls = plural(totals.unpriced_calls, "call")
-            tiles.append(Stat("Unpriced", calls, "not in totals", "warn", open=self._open_unpriced))
+            tiles.append(Stat("Unpriced", calls, "left out", "warn", open=self._open_unpriced))
         return tiles
 
     def _against_limit(self, tile: Stat, name: str, spent: Totals, *, keep_note: bool = False) -> Stat:

@@ -55,7 +55,8 @@ class SessionView(Drilldown):
     SessionView > .-unused { display: none; }
     SessionView > #children { height: auto; max-height: 20%; }
     Shell.-tall SessionView > Panel, Shell.-tall SessionView > StackedBar { margin-top: 1; }
-    Shell.-short SessionView > Chart, Shell.-short SessionView > StackedBar { display: none; }
+    Shell.-short SessionView > Chart, Shell.-short SessionView > StackedBar,
+    Shell.-short SessionView > Lines { display: none; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "kind", "kind", tooltip="All calls, model calls or tool calls"),

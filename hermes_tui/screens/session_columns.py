@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import Any
 
 from hermes_tui.engines.ledger.rows import GroupRow, SessionRow
@@ -61,7 +62,7 @@ def group_columns(group_by: str, rows: Sequence[GroupRow]) -> list[Column[GroupR
     whole = sum(map(measure, rows))
     name = Column[GroupRow](
         group_by.capitalize(),
-        lambda row: muted(f"no {group_by}") if row.key == NO_VALUE else row.label,
+        lambda row: _group_name(group_by, row),
         24,
         grow=2,
         sort="name",
@@ -112,6 +113,16 @@ def group_columns(group_by: str, rows: Sequence[GroupRow]) -> list[Column[GroupR
         share,
         picture,
     ]
+
+
+def _group_name(group_by: str, row: GroupRow) -> Cell | Callable[[int], Cell]:
+    if row.key == NO_VALUE:
+        return muted(f"no {group_by}")
+    if group_by == "home":  # paths differ at their ends
+        return lambda width: row.label if len(row.label) <= width else f"…{row.label[1 - width :]}"
+    if group_by == "day":
+        return [row.label, muted(f" {date.fromisoformat(row.key):%a}")]
+    return figures.platform(row.label) if group_by == "platform" else row.label
 
 
 def _share(part: float, whole: float) -> str:

@@ -24,7 +24,7 @@ from hermes_tui.screens.view import View
 from hermes_tui.widgets.blocks import gauge
 from hermes_tui.widgets.canvas import PLAIN_BACKGROUNDS, Failed
 from hermes_tui.widgets.chrome import KeyBar, TabBar, Warnings
-from hermes_tui.widgets.ink import Cell, Span, joined, muted, width_of
+from hermes_tui.widgets.ink import Cell, Span, crop, joined, muted, width_of
 
 PATIENCE = 0.04
 """Seconds for which the old view stays while the new one loads, so that a quick one never flashes empty."""
@@ -63,7 +63,7 @@ class Shell(Screen[None]):
         self.follower = Follower(context, self.reload_views, self._progressed, self._alert, self.explain)
         self.faults: deque[BaseException] = deque(maxlen=20)
         """The latest errors that were not the user's and that the program survived."""
-        self._follow = follow
+        context.is_followed = follow
         self._stacks: dict[int, list[View]] = {}
         self._bar = TabBar([t.title for t in TABS], self.action_tab, "DEMO" if context.workspace.demo else "")
         self._warnings = Warnings()
@@ -86,7 +86,7 @@ class Shell(Screen[None]):
 
     async def on_mount(self) -> None:
         await self._present()
-        if self._follow and self.context.workspace.home.exists:
+        if self.context.is_followed and self.context.workspace.home.exists:
             self.run_worker(self._follow_after_first_paint, group="follow")  # type: ignore[arg-type]
 
     def push(self, view: View) -> None:
@@ -119,14 +119,15 @@ class Shell(Screen[None]):
             cover.append(
                 [Span("partial ", "warn"), *gauge(share, 8, "warn"), Span(f" {percent(share)}", "warn")]
             )
-        if view.uses_profile:
+        if view.uses_profile and (context.profile or self.size.width >= 60):
             cover.append(Span(context.profile, "accent") if context.profile else muted("all profiles"))
         if view.uses_range:
             cover.append(Span(context.range_label, "bold"))
         trail: list[Cell] = [muted(v.crumb) for v in self.stack[:-1]]
         while len(trail) > 1 and width_of(joined([*trail, view.crumb], " › ")) > self.size.width - 16:
             trail[:2] = [muted("…")]
-        place = joined([*trail, Span(view.crumb, "bold")], " › ") if trail else []
+        room = self.size.width - width_of(joined([*trail, view.status, *cover], "   ")) - 5
+        place = joined([*trail, crop(Span(view.crumb, "bold"), max(16, room))], " › ") if trail else []
         self._bar.show(self.active, joined([place, view.status], "   "), joined(cover))
 
     def restore_focus(self, view: View) -> None:

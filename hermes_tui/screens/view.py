@@ -138,6 +138,8 @@ class View(Widget):
                 return
             self._notice = Notice()
             self.mount(self._notice)
+        elif not title and self._notice.has_class("-covered"):
+            return
         self._notice.paragraphs = (Span(title, "bold") if isinstance(title, str) else title, *paragraphs)
         self._notice.redraw()
         for child in self.children:

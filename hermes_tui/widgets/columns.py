@@ -39,14 +39,14 @@ def widened(column: Column[RowT], rows: Sequence[RowT]) -> Column[RowT]:
 
 
 def arrange(columns: Sequence[Column[RowT]], width: int, keep: str | None) -> list[tuple[Column[RowT], int]]:
-    """The columns that fit, each with its width. The one whose `sort` is `keep` is never dropped."""
+    """The columns that fit, each with its width. The one whose `sort` is `keep` is the last to go."""
 
     def spare(chosen: Sequence[Column[RowT]]) -> int:
         return width - sum(column.width + GAP for column in chosen) + GAP
 
     shown = list(columns)
-    optional = [column for column in columns if column.minor and (keep is None or column.sort != keep)]
-    for column in sorted(optional, key=lambda column: -column.minor):
+    optional = [column for column in columns if column.minor]
+    for column in sorted(optional, key=lambda c: (keep is not None and c.sort == keep, -c.minor)):
         if spare(shown) < 0:
             shown.remove(column)
     room = spare(shown)

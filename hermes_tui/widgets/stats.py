@@ -25,6 +25,8 @@ class Stat:
     """Draws a gauge after the note, or in its place."""
     open: Callable[[], object] | None = None
     """What Enter or a click does: show the rows behind the figure. May be async."""
+    minor: bool = False
+    """It makes way where the other tiles' notes would be cut."""
 
 
 class StatRow(Panel):
@@ -64,16 +66,21 @@ class StatRow(Panel):
             for line, cell in zip(lines, cells, strict=True):
                 line += [*styled([edge, *fit(cell, size - 2)], "cursor" if chosen else ""), Span(" ")]
             self._edges.append((width_of(lines[0]), index))
+        if self._edges and self._edges[-1][1] < len(self.stats) - 1:
+            lines[1][-1] = Span("›", "bold primary")
         return lines
 
     def _layout(self, width: int) -> list[tuple[int, int]]:
         """The tiles on show and their widths. A note is cut before a tile is left out."""
         least = [max(width_of(stat.label), width_of(stat.value), 6) + 2 for stat in self.stats]
+        full = [max(size, width_of(stat.note) + 2) for size, stat in zip(least, self.stats, strict=True)]
         shown = list(range(len(least)))
+        if sum(full) > width:
+            shown = [i for i in shown if not self.stats[i].minor or (self.has_focus and i == self.cursor)]
         while len(shown) > 1 and sum(least[i] for i in shown) > width:
             shown.pop(-1 if shown[-1] > self.cursor else 0)
         sizes = [least[i] for i in shown]
-        wanted = [max(least[i], width_of(self.stats[i].note) + 2) for i in shown]
+        wanted = [full[i] for i in shown]
         if sum(wanted) <= width:
             sizes, even = wanted, width / max(1, len(shown))
             weights: Sequence[float] = [max(0.01, even - size) for size in sizes]

@@ -25,6 +25,14 @@ async def test_every_figure_of_live_leads_to_its_rows(demo):
         assert "Live › Last hour" in await press(pilot, "escape", "right", "enter")
 
 
+async def test_a_model_beside_the_chart_leads_to_its_sessions(demo):
+    async with running(demo, now=DEMO_NOW, size=(120, 40)) as pilot:
+        dearest = pilot.app.shell.view.models.current
+        header = (await press(pilot, "shift+tab", "shift+tab", "enter")).splitlines()[1]
+        assert dearest.label in header
+        assert money(dearest.totals.cost_usd, estimated=True) in header
+
+
 async def test_sessions_sort_filter_and_come_back_to_the_same_row(demo):
     async with running(demo, now=DEMO_NOW, tab="sessions") as pilot:
         table = pilot.app.shell.view.table
@@ -118,7 +126,7 @@ async def test_export_writes_what_is_on_screen_and_asks_before_replacing(demo, t
             await press(pilot, answer)
         await wait_for(pilot, lambda: app.screen is app.shell)
         rows = json.loads(path.read_text())["rows"]
-        assert len(rows) == 20
+        assert len(rows) == 50
         assert rows[0]["cost_usd"] == app.shell.view.table.current.cost_usd
 
         await press(pilot, "e")

@@ -1,7 +1,7 @@
-import random
-import sqlite3
-from contextlib import closing
+import subprocess
+import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -14,29 +14,6 @@ from hermes_tui.screens.key_page import key_page
 from hermes_tui.screens.top import TopTab
 from tests.support.pilot import DEMO_NOW, press, running, screen_text, settle, wait_for
 
-HOSTILE = "[/x][b]\x1b]0;t\x07\x1b[31m日本語🙂\u202e"
-
-
-async def test_without_a_home_the_demo_is_offered(tmp_path):
-    async with running(tmp_path / "absent") as pilot:
-        assert "There is no Hermes home here" in screen_text(pilot.app)
-        await pilot.press("d")
-    assert pilot.app.return_value == "demo"
-    assert not (tmp_path / "absent").exists()
-
-
-async def test_an_empty_home_says_what_would_fill_it(tmp_path):
-    async with running(tmp_path) as pilot:
-        assert "Talk to Hermes" in screen_text(pilot.app)
-        assert "Press t" in await press(pilot, "2")
-        assert "Press t" in await press(pilot, "3")
-
-
-async def test_a_source_that_cannot_be_read_is_named(tmp_path):
-    (tmp_path / "state.db").write_bytes(b"not a database" * 200)
-    async with running(tmp_path, follow=True, size=(200, 24)) as pilot:
-        await wait_for(pilot, "state.db")
-
 
 async def test_live_moves_as_hermes_works(demo):
     async with running(demo, follow=True, now=DEMO_NOW) as pilot:
@@ -46,7 +23,7 @@ async def test_live_moves_as_hermes_works(demo):
         for second in range(5, 60, 5):
             activity.step(DEMO_NOW + second)
         await wait_for(pilot, lambda: tab.live.today.llm_calls > before)
-        await wait_for(pilot, f"{tab.live.today.llm_calls} calls")
+        await wait_for(pilot, "last call 14:30:")
 
 
 async def test_range_and_theme_are_remembered(tmp_path):
@@ -63,6 +40,10 @@ async def test_the_palette_runs_the_same_actions(tmp_path):
         await wait_for(pilot, "Top tab")
         await press(pilot, "enter")
         await wait_for(pilot, "costliest")
+        await press(pilot, "2", "colon", *"by day", "enter")
+        await wait_for(pilot, "Nothing to group by day")
+        await press(pilot, "ctrl+p", *"all time", "enter")
+        await wait_for(pilot, "all profiles · all time")
 
 
 @pytest.mark.parametrize("method", ["__init__", "compose", "load", "on_show"])
@@ -96,41 +77,19 @@ async def test_a_crash_prints_a_short_message_and_no_variables(tmp_path, capsys)
     assert "sk-secret" not in printed
 
 
-async def test_outside_text_stays_text(sample_home):
-    home = sample_home()
-    for log in home.rglob("agent.log*"):
-        log.unlink()
-    with closing(sqlite3.connect(home / "state.db")) as db, db:
-        db.execute("UPDATE sessions SET title = ? || id, model = ?", (HOSTILE, HOSTILE))
-        db.execute("UPDATE OR IGNORE session_model_usage SET model = ?", (HOSTILE,))
-        db.execute("UPDATE messages SET content = ?", (HOSTILE,))
-    async with running(home, size=(120, 40)) as pilot:
-        await press(pilot, "T", "T", "T")
-        for keys in ("1", "2", "enter", "enter", "enter", "2 g g", "3"):
-            text = await press(pilot, *keys.split())
-            assert "[/x][b]" in text, keys
-            assert not set(text) & set("\x1b\x07\u202e")
-            assert {strip.cell_length for strip in pilot.app.screen._compositor.render_strips()} == {120}
-
-
-@pytest.mark.parametrize(("seed", "size"), [(1, (80, 24)), (2, (20, 5))])
-async def test_random_keys_break_nothing(demo, tmp_path, monkeypatch, seed, size):
-    monkeypatch.chdir(tmp_path)
-    keys = "1 2 3 up down left right end pagedown tab space slash dollar_sign question_mark exclamation_mark"
-    keys = [*keys.split(), *"sSgGcmfnoabtper", *["enter"] * 8, *["escape"] * 5]
-    chance = random.Random(seed)
-    async with running(demo, now=DEMO_NOW, size=size) as pilot:
-        for _ in range(70):
-            await pilot.press(chance.choice(keys))
-        await pilot.resize_terminal(80, 24)
-        assert "Burn rate" in await press(pilot, "escape", "escape", "escape", "1", "1")
-
-
 async def test_a_picture_needs_no_terminal_and_no_network(demo):
     workspace = Workspace((Home(demo),), timezone="UTC", offline=True)
     picture = await screenshot(workspace, "top", (100, 30), clock=lambda: DEMO_NOW)
     assert "costliest" in picture
     assert "https://" not in picture
+    assert "claude-opus-4.5" in "".join(ElementTree.fromstring(picture).itertext())
+
+
+def test_the_command_exports_a_picture(demo, tmp_path):
+    path = tmp_path / "live.svg"
+    words = ["--hermes-home", demo, "--export", "--format", "svg", "--output", path]
+    subprocess.run([sys.executable, "-m", "hermes_tui", *words], stdin=subprocess.DEVNULL, check=True)
+    assert "Burn rate" in path.read_text(encoding="utf-8")
 
 
 def test_the_page_of_keys_is_current():

@@ -9,6 +9,8 @@ from tests.support.pilot import DEMO_NOW, press, running
 SCREENS = {
     "live": "",
     "help": "question_mark",
+    "palette": "escape colon",
+    "export": "escape e",
     "sessions": "escape 2",
     "session": "enter",
     "call": "down down enter",

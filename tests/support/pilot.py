@@ -12,6 +12,11 @@ DEMO_NOW = 1773325800
 """2026-03-12 14:30 UTC."""
 
 
+def bound_keys(app):
+    """Every key that does something right now."""
+    return sorted(key for key, active in app.screen.active_bindings.items() if active.enabled)
+
+
 def screen_text(app):
     """What the topmost screen shows."""
     return "\n".join(strip.text.rstrip() for strip in app.screen._compositor.render_strips())
@@ -44,15 +49,15 @@ async def press(pilot, *keys):
 
 async def read_everything(pilot):
     """What the ingest worker would do, for an application started with `follow=False`."""
-    await pilot.app.context.read_everything()
+    pilot.app.shell.follower.take(await pilot.app.context.read_everything())
     pilot.app.shell.view.reload()
     await settle(pilot)
 
 
 @asynccontextmanager
-async def running(home, *, size=(80, 24), now=None, follow=False, tab="live", faults=False, **options):
-    """The application on a home, in UTC. Errors that it survived fail the test, unless `faults` are expected."""
-    workspace = Workspace((Home(home),), timezone="UTC", offline=True, **options)
+async def running(home, *others, size=(80, 24), now=None, follow=False, tab="live", faults=False, **options):
+    """The application on some homes, in UTC. An error that it survived fails the test, unless `faults`."""
+    workspace = Workspace(tuple(map(Home, (home, *others))), timezone="UTC", offline=True, **options)
     app = HermesTui(workspace, clock=time.time if now is None else lambda: now, follow=follow, tab=tab)
     async with app.run_test(size=size) as pilot:
         await settle(pilot)

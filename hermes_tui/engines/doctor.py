@@ -23,6 +23,7 @@ from hermes_tui.engines.ledger.ingest import ingest
 from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.store import Ledger, explained_errors, is_damage
 from hermes_tui.engines.ledger.summary import summary
+from hermes_tui.engines.recorder import status as recorder_status
 from hermes_tui.engines.settings import read_json_object, settings_path
 from hermes_tui.engines.workspace import Workspace
 
@@ -56,7 +57,7 @@ def examine(workspace: Workspace) -> list[Check]:
         run("Home", partial(_home, home))
         for profile in home.profiles() if home.exists else ():
             if workspace.profile in (None, profile.name):
-                for name, look in (("Database", _database), ("Log", _log), ("Recorder", _recorder)):
+                for name, look in (("Database", _database), ("Log", _log)):
                     run(name, partial(look, profile), profile.name)
     run("Hermes", partial(_install, workspace.home))
     if workspace.home.exists:
@@ -125,8 +126,13 @@ def _log(profile: Profile) -> Iterator[Check]:
         yield Check("Log", "ok", found, remedy, profile.name, days)
 
 
-def _recorder(profile: Profile) -> Iterator[Check]:
-    yield from ()
+def _recorder(profile: Profile, ledger: Ledger) -> Check:
+    found = recorder_status(profile, ledger)
+    if found.state == "not_installed":
+        return Check("Recorder", "missing", found.summary, found.remedy, profile.name)
+    return Check(
+        "Recorder", "ok" if found.is_working else "problem", found.summary, found.remedy, profile.name
+    )
 
 
 def _budget(home: Home) -> Iterator[Check]:
@@ -146,6 +152,7 @@ def _ledger(workspace: Workspace, told: list[str]) -> Iterator[Check]:
         found = ", ".join(text.plural(*each) for each in counts)
         yield Check("Ledger", "ok", f"{ledger.path}, {found}; time zone: {ledger.zone}")
         yield from (Check("Ledger", "problem", warning) for warning in warnings if warning not in told)
+        yield from (_recorder(profile, ledger) for profile in workspace.profiles())
         yield _price_list(ledger.pricer.list_checked_at())
         if unpriced := [row.label for row in models.rows if row.totals.unpriced_calls]:
             names = ", ".join(unpriced[:_NAMED_MODELS]) + (" and more" if unpriced[_NAMED_MODELS:] else "")

@@ -127,13 +127,10 @@ def _given(args: Namespace, *names: str) -> dict[str, Any]:
 
 def _prompts(workspace: Workspace, args: Namespace) -> PromptSet | None:
     if args.prompts is not None:
-        prompts = read_prompts(Path(args.prompts).expanduser())
-    elif args.from_history is not None and args.resume is None:  # history has moved on since that run
-        prompts = from_history(workspace, args.from_history)
-    else:
-        return None
-    warn(prompts.warnings)
-    return prompts
+        return read_prompts(Path(args.prompts).expanduser())
+    if args.from_history is not None and args.resume is None:  # history has moved on since that run
+        return from_history(workspace, args.from_history)
+    return None
 
 
 def _run_to_resume(store: Store, name: str, prompts: PromptSet | None, models: tuple[str, ...] | None) -> Run:

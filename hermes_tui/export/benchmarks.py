@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from hermes_tui.engines.bench import wording
 from hermes_tui.engines.bench.comparison import Comparison
-from hermes_tui.engines.bench.past_runs import open_store
+from hermes_tui.engines.bench.past_runs import open_store, run_rows
 from hermes_tui.engines.bench.plan import (
-    LIKELY_AGENT_TOKENS,
-    LIKELY_OUTPUT_TOKENS,
     Plan,
     describe_estimate,
     estimate_total,
@@ -95,11 +93,13 @@ def benchmarks_report(ledger: Ledger, options: ExportOptions) -> Report:
 
 
 def runs_report(store: Store, zone: tzinfo) -> Report:
-    rows, spends = [], []
-    for run in store.runs():
-        spends.append(total(charge.spend for charge in store.charges(run.id)))
-        sizes = {"models": run.models, "trials": store.count(run.id), "planned_trials": run.size}
-        rows.append(_run_fields(run, zone) | sizes | _spend_fields(spends[-1]))
+    runs = run_rows(store)
+    rows = [
+        _run_fields(run, zone)
+        | {"models": run.models, "trials": trials, "planned_trials": run.size}
+        | _spend_fields(spend)
+        for run, trials, spend in runs
+    ]
     columns = [
         Column("run_id", "Run", "id"),
         Column("title", "Of"),
@@ -110,7 +110,7 @@ def runs_report(store: Store, zone: tzinfo) -> Report:
         Column("cost_usd", "Cost", "usd"),
     ]
     notes = [] if rows else ["No run is stored. Start one with `hermes-tui benchmark run`."]
-    totals = {"runs": len(rows), **_spend_fields(total(spends))}
+    totals = {"runs": len(rows), **_spend_fields(total(row.spend for row in runs))}
     return Report("benchmark_runs", "Benchmark runs", totals, rows, columns, notes=notes)
 
 
@@ -150,8 +150,11 @@ def run_report(results: Results, zone: tzinfo, *, with_text: bool = False, redac
         _columns(results),
         worded_rows=[_model_words(result) for result in models],
         subtitle=f"{wording.shape(run)} · {wording.state(run)} · {run.id}",
-        figures=[*results.verdicts, ("Cost", wording.spent(results.spend) + warmups)],
-        notes=[wording.LEGEND] * bool(results.verdicts) + results.notes,
+        figures=[
+            *((verdict.title, verdict.in_words()) for verdict in results.verdicts),
+            ("Cost", wording.spent(results.spend) + warmups),
+        ],
+        notes=[wording.LEGEND] * bool(results.verdicts) + results.notes + [wording.SIMULATED] * run.simulated,
         charts=[Chart("Median latency", [name for name, _ in timed], [ms for _, ms in timed], "ms")]
         * bool(timed),
         warnings=[f"{model} was stopped. {reason}" for model, reason in run.stopped.items()],
@@ -186,14 +189,6 @@ def estimate_report(plan: Plan) -> Report:
         Column("cost_usd", "Likely", "usd"),
         Column("max_cost_usd", "At most", "usd"),
     ]
-    limit = plan.settings.max_tokens
-    basis = f"Likely is with answers of {min(limit, LIKELY_OUTPUT_TOKENS):,} tokens"
-    if plan.settings.agent:
-        basis += (
-            f" and one call that carries {LIKELY_AGENT_TOKENS:,} of Hermes's own. An agent may make many."
-        )
-    else:
-        basis += f"; at most, each reaches the limit of {limit:,}."
     return Report(
         "benchmark_estimate",
         f"Estimate for {plan.run.title}",
@@ -202,7 +197,7 @@ def estimate_report(plan: Plan) -> Report:
         columns,
         subtitle=wording.shape(plan.run),
         figures=[("In all", describe_estimate(estimates, plan.run.budget_usd))],
-        notes=[basis, "Nothing was sent."],
+        notes=[plan.basis, "Nothing was sent."],
         warnings=plan.notes,
         extra={"dry_run": True},
     )

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
 from hermes_tui.engines.bench.runner import Runner
+from hermes_tui.engines.bench.store import Store
+from hermes_tui.engines.errors import UserError
 
 Opener = Callable[[], AbstractAsyncContextManager[Runner]]
 """Sets up what a run of either kind needs, gives its runner, and clears up afterwards."""
@@ -43,3 +45,36 @@ class BackgroundRun:
                 await self.runner.run()
         except Exception as error:
             self.error = error
+
+
+class Workbench:
+    """A store, and the one run that may be going on in it. Two at once would spoil each other's times."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.job: BackgroundRun | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self.job is not None and self.job.is_going
+
+    def require_idle(self) -> None:
+        if self.is_busy:
+            raise UserError("A run is going on. Let it end, or cancel it with x.")
+
+    def start(self, opener: Opener) -> BackgroundRun:
+        self.require_idle()
+        self.job = BackgroundRun(opener)
+        return self.job
+
+    def runner_of(self, run_id: str) -> Runner | None:
+        """While that run is going on here."""
+        runner = self.job.runner if self.job and self.is_busy else None
+        return runner if runner and runner.run_id == run_id else None
+
+    def close(self) -> None:
+        """A run that is going on is cancelled, and can be resumed."""
+        if self.job:
+            self.job.cancel()
+            self.job.wait()
+        self.store.close()

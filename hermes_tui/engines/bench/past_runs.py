@@ -5,14 +5,30 @@ from __future__ import annotations
 import random
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from hermes_tui.engines.bench import simulation
 from hermes_tui.engines.bench.plan import Settings, make_plan, new_run
 from hermes_tui.engines.bench.replies import Reply
+from hermes_tui.engines.bench.results import total
 from hermes_tui.engines.bench.store import Charge, Store, store_path
-from hermes_tui.engines.bench.trials import Run, Trial
+from hermes_tui.engines.bench.trials import Run, Spend, Trial
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.workspace import Workspace
+
+
+class RunRow(NamedTuple):
+    run: Run
+    trials: int
+    spend: Spend
+
+
+def run_rows(store: Store) -> list[RunRow]:
+    """Newest first."""
+    return [
+        RunRow(run, store.count(run.id), total(charge.spend for charge in store.charges(run.id)))
+        for run in store.runs()
+    ]
 
 
 def open_store(workspace: Workspace, now: float) -> Store:

@@ -74,6 +74,17 @@ class Plan:
         addresses = dict.fromkeys(model.route.base_url for model in self.models.values())
         return "the simulated server" if self.run.simulated else ", ".join(addresses)
 
+    @property
+    def basis(self) -> str:
+        """What the estimates assume."""
+        limit = self.settings.max_tokens
+        likely = f"Likely is with answers of {min(limit, LIKELY_OUTPUT_TOKENS):,} tokens"
+        if self.settings.agent:
+            return (
+                f"{likely} and one call with {LIKELY_AGENT_TOKENS:,} of Hermes's own. An agent may make many."
+            )
+        return f"{likely}; at most, each reaches the limit of {limit:,}."
+
     def question(self, item: str) -> Question:
         prompt, settings = self.prompts[item], self.settings
         return Question(prompt.text, prompt.system, settings.max_tokens, settings.temperature)
@@ -138,7 +149,7 @@ def new_run(
     budget_usd: float | None = None,
 ) -> Run:
     """Not yet stored. Its items are the prompts' numbers, from 1."""
-    spec = {"prompts": [prompt._asdict() for prompt in prompts.prompts]}
+    spec = {"prompts": [prompt._asdict() for prompt in prompts.prompts], "warnings": prompts.warnings}
     items = tuple(str(number) for number in range(1, len(prompts.prompts) + 1))
     run = Run("prompts", prompts.title, tuple(models), items, iterations, warmup, parallel, budget_usd)
     return with_settings(replace(run, simulated=workspace.demo, spec=spec), settings)
@@ -185,7 +196,14 @@ def make_plan(workspace: Workspace, store: Store, run: Run, settings: Settings |
     done = {trial.slot for trial in store.trials(run.id) if not trial.outcome.retry} if run.id else set()
     slots = [slot for slot in run.slots() if slot not in done]
     return Plan(
-        workspace, run, settings, prompts_of(run), models, Costs(pricer), slots, (*notes, *pricer.warnings)
+        workspace,
+        run,
+        settings,
+        prompts_of(run),
+        models,
+        Costs(pricer),
+        slots,
+        (*run.spec.get("warnings", ()), *notes, *pricer.warnings),
     )
 
 

@@ -86,6 +86,20 @@ class ModelResult:
         return found and found.value
 
 
+class Verdict(NamedTuple):
+    """`leaders` are the best in one measure, and those who are tied with it."""
+
+    title: str
+    leaders: tuple[str, ...]
+    is_open: bool
+
+    def in_words(self, names: Mapping[str, str] | None = None) -> str:
+        *others, last = (names[model] if names else model for model in self.leaders)
+        if self.is_open:
+            return "a tie (no clear difference)"
+        return f"a tie between {', '.join(others)} and {last}" if others else last
+
+
 @dataclass(frozen=True)
 class Results:
     """`models` are best first. `spend` is all that the run has cost, with unfinished trials and any judge."""
@@ -94,14 +108,12 @@ class Results:
     trials: Sequence[Trial]
     models: Sequence[ModelResult]
     spend: Spend
-    verdicts: Sequence[tuple[str, str]]
+    verdicts: Sequence[Verdict]
 
     @property
     def notes(self) -> list[str]:
         """What a reader must know before trusting the table."""
         run, spend, notes = self.run, self.spend, []
-        if run.simulated:
-            notes.append("Simulated: these figures are made up, and say nothing of the real models.")
         notes += [f"{model} was stopped. {reason}" for model, reason in run.stopped.items()]
         if run.state == "over_budget":
             aside = f", with {money(spend.assumed_usd)} set aside for requests of unknown cost"
@@ -183,7 +195,7 @@ def results_of(run: Run, trials: Sequence[Trial], charges: Sequence[Charge]) -> 
         models.append(result)
     models.sort(key=lambda m: (m.value(LATENCY) is None, -(m.value(PASS_RATE) or 0), m.value(LATENCY) or 0))
     judged = [measure for measure in (PASS_RATE, LATENCY, COST) if len(rankings[measure].order) > 1]
-    verdicts = [(measure.title, _verdict(rankings[measure])) for measure in judged]
+    verdicts = [_verdict(measure, rankings[measure]) for measure in judged]
     return Results(run, trials, models, total(charge.spend for charge in charges), verdicts)
 
 
@@ -195,10 +207,6 @@ def _place(model: str, ranking: Ranking) -> Place | None:
     return "tie" if model in ranking.tied else "behind"
 
 
-def _verdict(ranking: Ranking) -> str:
-    *others, last = (model for model in ranking.order if _place(model, ranking) != "behind")
-    if not others:
-        return last
-    if len(others) + 1 == len(ranking.order):
-        return "a tie: no clear difference"
-    return f"a tie between {', '.join(others)} and {last}"
+def _verdict(measure: Measure, ranking: Ranking) -> Verdict:
+    leaders = tuple(model for model in ranking.order if _place(model, ranking) != "behind")
+    return Verdict(measure.title, leaders, len(leaders) == len(ranking.order))

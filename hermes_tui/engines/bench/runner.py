@@ -58,7 +58,8 @@ class Runner:
     def __init__(
         self, store: Store, run: Run, work: Work, on_trial: Callable[[Trial], None] | None = None
     ) -> None:
-        self.store = store
+        self.store, self.run_id = store, run.id
+        self.has_begun = False
         self._run = replace(run, state="running", stopped={})
         self._work, self._on_trial = work, on_trial
         self._budget = Budget(run.budget_usd)
@@ -77,6 +78,7 @@ class Runner:
         with self.store.claim(self._run.id):
             slots = self._open_slots()
             self.store.save(self._run)
+            self.has_begun = True
             try:
                 for is_warmup in (True, False):
                     await self._do_all(deque(slot for slot in slots if slot.warmup == is_warmup))

@@ -11,6 +11,8 @@ from hermes_tui.engines.usage import Usage
 Kind = Literal["prompts", "suite"]
 Purpose = Literal["model", "judge"]
 State = Literal["running", "finished", "cancelled", "over_budget", "interrupted"]
+Round = tuple[str, int, bool]
+"""A slot without its model."""
 
 
 class Slot(NamedTuple):
@@ -118,11 +120,20 @@ class Run:
     def size(self) -> int:
         return len(self.models) * (self.warmup + len(self.items) * self.iterations)
 
+    def rounds(self) -> list[Round]:
+        """What each model is given, in order: warm-ups first."""
+        warmups = [(self.items[turn % len(self.items)], turn + 1, True) for turn in range(self.warmup)]
+        return warmups + [(item, turn + 1, False) for turn in range(self.iterations) for item in self.items]
+
+    def round_of(self, slot: Slot) -> int:
+        """Its place in `rounds`."""
+        if slot.warmup:
+            return slot.iteration - 1
+        return self.warmup + (slot.iteration - 1) * len(self.items) + self.items.index(slot.item)
+
     def slots(self) -> Iterator[Slot]:
-        """Warm-ups first. Models take turns and a different one opens each round, so drift hits all alike."""
-        rounds = [(self.items[turn % len(self.items)], turn + 1, True) for turn in range(self.warmup)]
-        rounds += [(item, turn + 1, False) for turn in range(self.iterations) for item in self.items]
-        for number, round_ in enumerate(rounds):
+        """Models take turns and a different one opens each round, so that drift hits all alike."""
+        for number, round_ in enumerate(self.rounds()):
             first = number % len(self.models)
             for model in self.models[first:] + self.models[:first]:
                 yield Slot(model, *round_)

@@ -6,10 +6,11 @@ from hermes_tui.engines.bench.comparison import Change
 from hermes_tui.engines.bench.results import COST, PACE, PASS_RATE, Measure
 from hermes_tui.engines.bench.runner import Progress
 from hermes_tui.engines.bench.stats import Interval
-from hermes_tui.engines.bench.trials import Run, Spend
+from hermes_tui.engines.bench.trials import Run, Slot, Spend
 from hermes_tui.engines.text import UNKNOWN, count, duration, money, percent, plural
 
 SIGNS = {"best": "★", "tie": "="}
+SIMULATED = "Simulated: these figures are made up, and say nothing of the real models."
 LEGEND = "★ clearly best; = tied for best, within the noise. Ranges are 95% intervals."
 
 
@@ -51,6 +52,13 @@ def shape(run: Run) -> str:
     items = plural(len(run.items), "prompt" if run.kind == "prompts" else "task")
     repeats = f" × {run.iterations:,}" if run.iterations > 1 else ""
     return f"{plural(len(run.models), 'model')} × {items}{repeats}"
+
+
+def round_name(run: Run, slot: Slot) -> str:
+    if slot.warmup:
+        return f"warm-up {slot.iteration}"
+    name = f"prompt {slot.item} of {len(run.items):,}" if run.kind == "prompts" else slot.item
+    return f"{name}, iteration {slot.iteration:,}" if run.iterations > 1 else name
 
 
 def state(run: Run) -> str:

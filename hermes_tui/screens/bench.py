@@ -1,0 +1,238 @@
+"""Bench: the stored runs, and the one that is going on."""
+
+from __future__ import annotations
+
+import asyncio
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from hermes_tui.engines.bench import wording
+from hermes_tui.engines.bench.background import BackgroundRun, Opener, Workbench
+from hermes_tui.engines.bench.past_runs import RunRow, open_store, run_rows
+from hermes_tui.engines.bench.results import ModelResult, read_results
+from hermes_tui.engines.bench.trials import Run
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.text import plural
+from hermes_tui.screens import bench_cells as cells
+from hermes_tui.screens.bench_run import CANCEL, RESUME, RunView
+from hermes_tui.screens.view import Tab
+from hermes_tui.widgets.canvas import Lines
+from hermes_tui.widgets.dialogs import Confirm
+from hermes_tui.widgets.ink import Cell, Span, joined, muted
+from hermes_tui.widgets.table import Column, PagedTable
+
+if TYPE_CHECKING:
+    from hermes_tui.engines.bench.plan import Plan
+    from hermes_tui.export.report import Report
+
+TICK_SECONDS = 0.25
+
+
+class BenchTab(Tab):
+    """`start` takes a run of either kind, shows its live grid, and keeps it going under other tabs."""
+
+    uses_ledger = False
+    uses_range = False
+    uses_profile = False
+    DEFAULT_CSS = """
+    BenchTab > #runs { height: auto; max-height: 45%; margin-bottom: 1; }
+    BenchTab > #board { height: auto; max-height: 45%; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("n", "new", "new run", tooltip="Compare models on prompts"),
+        Binding("space", "mark", "compare", tooltip="Mark a run; mark a second to compare them"),
+        CANCEL,
+        RESUME,
+        Binding("d", "delete", "delete", tooltip="Delete the run, with its prompts and answers"),
+        Binding("escape", "unmark", "Clear the mark", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.marked: Run | None = None
+        self.table = PagedTable(
+            self._columns(), key=lambda row: row.run.id, on_open=self._open, on_move=self._moved, id="runs"
+        )
+        self.board = PagedTable[ModelResult](heading="Leaderboard", id="board")
+        self.board.can_focus = False
+        self.verdicts = Lines()
+        self._previewed: RunRow | None = None
+
+    @cached_property
+    def bench(self) -> Workbench:
+        return Workbench(open_store(self.context.workspace, self.context.clock()))
+
+    def compose(self) -> ComposeResult:
+        yield from (self.table, self.board, self.verdicts)
+
+    async def load(self) -> None:
+        rows = await asyncio.to_thread(lambda: run_rows(self.bench.store))
+        self.table.show(rows)
+        marked = Span("mark another run to compare", "accent") if self.marked else ""
+        simulated = cells.SIMULATED if self.context.workspace.demo else ""
+        self.status = joined([plural(len(rows), "run") if rows else "", simulated, marked])
+        if (row := self.table.current) is None:
+            self.cover(
+                "No benchmark yet",
+                "Compare models on your own prompts: speed, cost and passes, with error bars and a budget.",
+                [
+                    "Press ",
+                    Span("n", "bold primary"),
+                    " to set up a run. You see an estimate before anything is sent.",
+                ],
+            )
+        else:
+            self.cover()
+            await self._preview(row)
+
+    async def report(self) -> Report:
+        from hermes_tui.export.benchmarks import runs_report
+
+        return await asyncio.to_thread(runs_report, self.bench.store, self.context.zone)
+
+    def start(self, opener: Opener) -> None:
+        job = self.bench.start(opener)
+        self.spawn(lambda: self._follow(job), group="follow")
+
+    def resume(self, run: Run) -> None:
+        from hermes_tui.screens.bench_form import ask_to_resume
+
+        async def ask() -> None:
+            self._start_plan(await ask_to_resume(self, self.bench.store, run))
+
+        self.spawn(ask, group="ask")
+
+    def allows(self, action: str, run: Run | None) -> bool:
+        """Whether a key applies now, here and in a run's own view."""
+        if action == "cancel":
+            return self.bench.is_busy
+        if action == "resume":
+            is_open = run is not None and (run.state not in ("finished", "running") or bool(run.stopped))
+            return is_open and not self.bench.is_busy
+        return run is not None or action not in ("mark", "delete")
+
+    async def _follow(self, job: BackgroundRun) -> None:
+        while job.is_going and not (job.runner and job.runner.has_begun):
+            await asyncio.sleep(0.02)
+        if job.runner and self.shell.view is self:
+            self.open(RunView(self, job.runner.progress.run))
+        self._reload_all()
+        while job.is_going:
+            await asyncio.sleep(TICK_SECONDS)
+            if isinstance(view := self.shell.view, RunView):
+                view.tick()
+            elif view is self:
+                self.table.redraw()
+        self._reload_all()
+        if job.error:
+            raise job.error
+        if job.runner and not isinstance(self.shell.view, RunView):
+            progress = job.runner.progress
+            facts = ", ".join(wording.progress_parts(progress))
+            self.toast(f"Benchmark of {progress.run.title}: {wording.state(progress.run)}. {facts}.")
+
+    def _reload_all(self) -> None:
+        for view in (self, *self.shell.query_children(RunView)):
+            view.reload()
+
+    def _start_plan(self, plan: Plan | None) -> None:
+        from hermes_tui.engines.bench.prompt_run import prompt_runner
+
+        if plan is not None:
+            self.start(partial(prompt_runner, plan, self.bench.store))
+
+    def _columns(self) -> list[Column[RunRow]]:
+        return [
+            Column("Started", lambda row: muted(self.context.when(row.run.started_at)), 12, minor=1),
+            Column("Of", self._title, 10, grow=1),
+            Column("Size", lambda row: muted(wording.shape(row.run)), 26, minor=2),
+            Column("State", self._state, 12),
+            Column("Cost", self._cost, 9, "right"),
+        ]
+
+    def _title(self, row: RunRow) -> Cell:
+        is_marked = self.marked is not None and self.marked.id == row.run.id
+        return [Span("◆ " if is_marked else "", "accent"), row.run.title]
+
+    def _state(self, row: RunRow) -> Cell:
+        if runner := self.bench.runner_of(row.run.id):
+            return Span(wording.progress_parts(runner.progress)[0], "accent")
+        return cells.state(row.run)
+
+    def _cost(self, row: RunRow) -> Cell:
+        runner = self.bench.runner_of(row.run.id)
+        return wording.spent(runner.progress.spend if runner else row.spend)
+
+    def _moved(self, row: RunRow) -> None:
+        self.spawn(lambda: self._preview(row), group="preview")
+
+    async def _preview(self, row: RunRow) -> None:
+        self.refresh_bindings()
+        if row != self._previewed:
+            results = await asyncio.to_thread(read_results, self.bench.store, row.run)
+            if row is self.table.current:
+                self._previewed = row
+                self.board.columns = cells.leaderboard_columns(results)
+                self.board.remark = cells.LEGEND if results.verdicts else ""
+                self.board.show(results.models)
+                self.verdicts.show(*cells.verdicts(results), *(Span(note, "warn") for note in results.notes))
+
+    def _open(self, row: RunRow) -> None:
+        self.open(RunView(self, row.run))
+
+    async def on_unmount(self) -> None:
+        if "bench" in vars(self):
+            await asyncio.to_thread(self.bench.close)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        row = self.table.current
+        if row is None:
+            return action not in ("mark", "delete", "resume", "cancel")
+        return self.allows(action, row.run)
+
+    def action_new(self) -> None:
+        from hermes_tui.screens.bench_form import ask_new_run
+
+        async def ask() -> None:
+            self.bench.require_idle()
+            self._start_plan(await ask_new_run(self, self.bench.store))
+
+        self.spawn(ask, group="ask")
+
+    def action_cancel(self) -> None:
+        if self.bench.job:
+            self.bench.job.cancel()
+
+    def action_resume(self) -> None:
+        if row := self.table.current:
+            self.resume(row.run)
+
+    def action_mark(self) -> None:
+        if (row := self.table.current) is None:
+            return
+        first, self.marked = self.marked, None if self.marked else row.run
+        if first is not None and first.id != row.run.id:
+            from hermes_tui.screens.bench_compare import CompareRunsView
+
+            older, newer = sorted((first, row.run), key=lambda run: run.started_at)
+            self.open(CompareRunsView(self.bench.store, older, newer))
+        self.reload()
+
+    def action_unmark(self) -> None:
+        self.marked = None
+        self.reload()
+
+    def action_delete(self) -> None:
+        async def delete(run: Run) -> None:
+            if run.state == "running":
+                raise UserError("This run is going on. Cancel it first.")
+            about = f"{run.title}, {wording.shape(run)}, of {self.context.when(run.started_at)}."
+            if await self.ask(Confirm("Delete this run and its answers?", about, verb="delete")):
+                await asyncio.to_thread(self.bench.store.delete, run.id)
+                self.action_unmark()
+
+        if row := self.table.current:
+            self.spawn(partial(delete, row.run), group="ask")

@@ -44,6 +44,22 @@ def set_paused(profile: Profile, job_id: str, reason: str | None) -> bool:
     return True
 
 
+def set_model(profile: Profile, job_id: str, model: str | None, *, expected: object) -> Path:
+    """With None, the job follows the default model again. Returns a backup of the file."""
+    path = profile.path / "cron" / "jobs.json"
+    with _hermes_lock(path.with_name(".jobs.lock")):
+        stored = _read(path)
+        job = _by_id(stored).get(job_id)
+        if job is None or job.get("model") != expected:
+            raise UserError(f"{path}: job {job_id} has changed or gone, so it was left alone.")
+        backup = path.with_name(f"{path.name}.hermes-tui-{time.strftime('%Y%m%d-%H%M%S')}.bak")
+        if not backup.exists():
+            write_atomic(backup, json.dumps(stored, indent=2), 0o600)
+        job["model"] = model
+        write_atomic(path, json.dumps(stored, indent=2))
+    return backup
+
+
 def _read(path: Path) -> Any:
     try:
         return json.loads(read_text(path), strict=False)

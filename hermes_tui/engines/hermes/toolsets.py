@@ -63,7 +63,27 @@ _TOOLSETS: dict[str, tuple[int, str]] = {
 }
 _OWNERS = {tool: toolset for toolset, (_, tools) in _TOOLSETS.items() for tool in tools.split()}
 
+_CORE = (
+    "browser", "clarify", "code_execution", "cronjob", "delegation", "file", "image_gen", "memory",
+    "session_search", "skills", "terminal", "todo", "tts", "vision", "web",
+)  # fmt: skip
+_WITHHELD = {
+    "cron": frozenset(("clarify", "cronjob", "messaging")),
+    "subagent": frozenset(("clarify", "code_execution", "cronjob", "delegation", "memory", "messaging")),
+}
+
 TOOLSETS = tuple(_TOOLSETS)
+
+USUAL_TOOLS = {
+    "clarify": 460, "cronjob": 1880, "delegate_task": 1340, "execute_code": 600, "memory": 680, "patch": 470,
+    "process": 330, "read_file": 280, "search_files": 460, "session_search": 1390, "skill_manage": 940,
+    "skill_view": 220, "skills_list": 70, "terminal": 1260, "todo": 350, "vision_analyze": 210,
+    "write_file": 260,
+}  # fmt: skip
+"""What Hermes 0.19 sends when no service key is set, with each schema's tokens."""
+
+GUIDANCE_TOKENS = {"memory": 309, "session_search": 32, "skills": 84}
+"""The advice on a toolset that the system prompt holds for as long as the toolset is on."""
 
 
 def toolset_of(tool: str, mcp_servers: Iterable[str] = ()) -> str:
@@ -92,3 +112,13 @@ def tools_of(toolset: str) -> tuple[str, ...]:
 def typical_tokens(toolset: str) -> int:
     """About what the toolset's schemas add to each request, for when none was measured; 0 if unknown."""
     return _TOOLSETS[toolset][0] if toolset in _TOOLSETS else 0
+
+
+def is_on_by_default(platform: str, toolset: str) -> bool:
+    """Whether a platform with no list of its own has the toolset, given the keys that it needs."""
+    return toolset in ("web", "vision", "clarify") if platform == "webhook" else toolset in _CORE
+
+
+def withheld_from(platform: str) -> frozenset[str]:
+    """The toolsets that Hermes keeps from a kind of session, whatever the settings say."""
+    return _WITHHELD.get(platform, frozenset())

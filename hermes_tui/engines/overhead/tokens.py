@@ -7,35 +7,34 @@ pieces follows prose, JSON and code alike, where a fixed number of characters a 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 # What one match adds, in tokens: a least-squares fit to the o200k vocabulary.
 _PIECES = (
-    (0.93, r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"),  # a word, or one hump of a camelCase name
-    (0.56, r"[a-z]{9}"),  # long words split
-    (0.05, r"[A-Z]{3}"),
-    (1.42, r"[b-df-hj-np-tv-xz]{4}|[a-z][A-Z]{2}|[A-Z]{2}[a-z]"),  # ids, base64 and other noise
-    (1.14, r"[0-9]{1,3}"),
-    (0.58, r" [0-9]"),  # a space joins a word, but not a number
-    (1.03, r"[!-/:-@\[-`{-~]+"),  # a run of punctuation
-    (-0.72, r"(?<![ !-/:-@\[-`{-~])[-_./'\\(][A-Za-z]"),  # a lone mark often joins the next word
-    (0.14, r"([!-/:-@\[-`{-~])(?!\1)[!-/:-@\[-`{-~]{2}"),
-    (0.29, r"\\[nt\"]"),
-    (1.64, r"(?<![!-/:-@\[-`{-~\r\n])[\r\n]+"),
-    (1.08, r"[ \t]{2,64}"),
-    (-1.70, r"([!-~\u2500-\u259f])\1{15}"),  # a ruled line
-    (0.77, r"[\u00c0-\u024f\u1e00-\u1eff]"),  # accented Latin
-    (0.28, r"[\u0400-\u052f]"),  # Cyrillic
+    (0.94, r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"),  # a word, or one hump of a camelCase name
+    (0.72, r"[a-z]{9}"),  # long words split
+    (1.32, r"[b-df-hj-np-tv-xz]{4}|[a-z][A-Z]{2}|[A-Z]{2}[a-z]"),  # ids, base64 and other noise
+    (1.17, r"[0-9]{1,3}"),
+    (1.02, r"[!-/:-@\[-`{-~]+"),  # a run of punctuation
+    (-0.76, r"(?<![ !-/:-@\[-`{-~])[-_./'\\(][A-Za-z]"),  # a lone mark often joins the next word
+    (0.11, r"([!-/:-@\[-`{-~])(?!\1)[!-/:-@\[-`{-~]{2}"),
+    (0.27, r"\\[nt\"]"),
+    (1.71, r"(?<![!-/:-@\[-`{-~\r\n])[\r\n]+"),
+    (1.33, r"[ \t]{2,64}"),
+    (1.03, r"[\u00c0-\u024f\u1e00-\u1eff]"),  # accented Latin
+    (0.29, r"[\u0400-\u052f]"),  # Cyrillic
     (0.39, r"[\u0370-\u03ff\u0530-\u1dff]"),  # Greek, Hebrew, Arabic, Indic, Thai
-    (0.60, r"[\u3000-\u30ff\uac00-\ud7af\uff00-\uffef]"),  # kana, Hangul, wide punctuation
-    (0.78, r"[\u3400-\u9fff]"),  # Han
-    (
-        2.85,
-        r"([\u0080-\u00bf\u0250-\u036f\u1f00-\u2fff\u3100-\u33ff\ua000-\uabff\ud7b0-\ufeff\ufff0-\uffff])\1{0,15}",
-    ),
-    (0.61, r"[\U00010000-\U0010ffff]"),  # emoji
+    (0.65, r"[\u3000-\u30ff\uac00-\ud7af\uff00-\uffef]"),  # kana, Hangul, wide punctuation
+    (0.82, r"[\u3400-\u9fff]"),  # Han
+    (1.92, r"[\u2500-\u259f]{1,8}"),  # box drawing
+    (0.98, r"[\u0080-\u00bf\u0250-\u036f\u1f00-\u24ff\u25a0-\u2fff\u3100-\u33ff\ua000-\uabff]"),  # signs
+    (1.94, r"[\ud7b0-\ufeff\U00010000-\U0010ffff]"),  # emoji
 )
 _PATTERNS = [re.compile(pattern) for _, pattern in _PIECES]
-_ASCII_PATTERNS = 13
+_ASCII_PATTERNS = 10
+# The same fit for one character of each kind that a `Size` counts, with letters in place of its length.
+_CHARACTER_TOKENS = (0.171, 0.348, 0.853, 0.386, 0.31, 0.6)
 
 _WINDOW = 1_000
 _WINDOWS = 24
@@ -51,6 +50,18 @@ def estimate_tokens(text: str) -> int:
         sample = "".join(text[start : start + _WINDOW] for start in range(0, step * _WINDOWS, step))
     tokens = sum(weight * found for (weight, _), found in zip(_PIECES, _counts(sample), strict=True))
     return max(1, round(tokens * len(text) / len(sample)))
+
+
+@lru_cache(4096)
+def estimate_repeated(text: str) -> int:
+    """For the texts that come with every session: schemas, and sections of the system prompt."""
+    return estimate_tokens(text)
+
+
+def tokens_of_size(size: Sequence[int]) -> int:
+    """A rougher estimate, for text of which the recorder or the proxy kept only a `Size`."""
+    kinds = (max(0, size[0] - sum(size[1:])), *size[1:])
+    return round(sum(weight * found for weight, found in zip(_CHARACTER_TOKENS, kinds, strict=False)))
 
 
 def _counts(text: str) -> list[int]:

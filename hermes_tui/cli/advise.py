@@ -1,0 +1,175 @@
+"""`hermes-tui advise`: changes that would save money, and making or undoing one."""
+
+from __future__ import annotations
+
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+from hermes_tui.cli.parser import FORMATS, add_output_options, whole_number
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.text import clean, money
+
+if TYPE_CHECKING:
+    from hermes_tui.engines.advice.advise import Advisory, Applied
+    from hermes_tui.engines.advice.journal import Advice
+    from hermes_tui.engines.hermes.config_edit import ConfigEdit
+
+ItemT = TypeVar("ItemT", "Advice", "Applied")
+
+_INDENT = "   "
+_TOLD_IN_FULL = 3
+
+
+def configure(parser: ArgumentParser) -> None:
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("id", nargs="?", metavar="ID", help="show only this advice, in full")
+    action.add_argument("--apply", metavar="ID", help="show this advice's diff, ask, and make the change")
+    action.add_argument(
+        "--undo", nargs="?", const="1", metavar="ID", help="take back a change; default: the latest"
+    )
+    parser.add_argument("--yes", "-y", action="store_true", help="do not ask")
+    parser.add_argument("--limit", type=whole_number, metavar="N", help="at most this much advice")
+    add_output_options(parser, tuple(each for each in FORMATS if each != "svg"))
+    parser.set_defaults(run=_run)
+
+
+def _run(args: Namespace) -> None:
+    from hermes_tui.cli.context import current_ledger, workspace_of
+    from hermes_tui.cli.output import emit
+    from hermes_tui.engines.advice.advise import advise
+    from hermes_tui.engines.ledger.rows import Scope
+    from hermes_tui.export.views import ExportOptions, build_report
+
+    workspace = workspace_of(args)
+    is_change = args.apply is not None or args.undo is not None
+    with current_ledger(workspace) as ledger, ledger.reading():
+        if not is_change and (args.json or args.format or args.output):
+            options = ExportOptions(Scope(profile=workspace.profile), limit=args.limit, redact=args.redact)
+            emit(build_report(ledger, "advice", options), args)
+            return
+        view = advise(ledger, workspace.profile, time.time())
+    if args.apply is not None:
+        _apply(_find(view.advice, args.apply, "advice"), args)
+    elif args.undo is not None:
+        _undo(_find(view.applied, args.undo, "applied change"), args)
+    elif args.id is not None:
+        _print_advice(
+            replace(view, advice=(_find(view.advice, args.id, "advice"),), applied=(), notes=()), args
+        )
+    else:
+        _print_advice(view, args)
+
+
+def _find(items: Sequence[ItemT], wanted: str, noun: str) -> ItemT:
+    """By id, with or without its profile, or by its place in the list."""
+    name = wanted.strip().casefold()
+    found = [item for place, item in enumerate(items, 1) if name in (item.id.casefold(), str(place))]
+    found = found or [item for item in items if item.id.casefold().partition(":")[2] == name]
+    if name and len({item.id for item in found}) == 1:
+        return found[0]
+    if not items:
+        raise UserError(f"There is no {noun} now. `hermes-tui advise` tells more.")
+    raise UserError(f"There is no {noun} {wanted!r}. Choose from: {', '.join(item.id for item in items)}.")
+
+
+def _apply(advice: Advice, args: Namespace) -> None:
+    from hermes_tui.engines.advice.journal import TAKES_EFFECT, apply
+
+    if _is_agreed(f"{advice.finding.title}. {advice.finding.risk}", advice.edit, args):
+        change = apply(advice, time.time())
+        backup = f" The file as it was is kept as {change.backup}." if change.backup else ""
+        words = f"Applied.{backup}\n{TAKES_EFFECT}\n`hermes-tui advise --undo {advice.id}` takes it back."
+        _report(advice.id, advice.edit, words, args)
+
+
+def _undo(applied: Applied, args: Namespace) -> None:
+    from hermes_tui.engines.advice.journal import plan_undo, undo
+
+    change = applied.outcome.change
+    edit = plan_undo(applied.profile, change)
+    if _is_agreed(f"Undo: {change.title}.", edit, args):
+        undo(applied.profile, change, edit)
+        _report(applied.id, edit, "Undone.", args)
+
+
+def _is_agreed(heading: str, edit: ConfigEdit, args: Namespace) -> bool:
+    shown = clean(f"{heading}\n\n{edit.path}\n{edit.diff}\n", multiline=True)
+    print(shown, file=sys.stderr if args.json else sys.stdout, flush=True)
+    if args.yes:
+        return True
+    print("Make this change? [y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not answer:
+        print(file=sys.stderr)
+        raise UserError("There was no answer, so nothing was changed. Add --yes to go ahead unasked.")
+    if answer.strip().lower() not in ("y", "yes"):
+        print("Nothing was changed.", file=sys.stderr)
+        return False
+    return True
+
+
+def _report(advice_id: str, edit: ConfigEdit, words: str, args: Namespace) -> None:
+    from hermes_tui.cli.output import print_json
+
+    if args.json:
+        print_json({"id": advice_id, "file": str(edit.path), "diff": edit.diff})
+    else:
+        print(clean(words, multiline=True))
+
+
+def _print_advice(view: Advisory, args: Namespace) -> None:
+    import shutil
+    import textwrap
+
+    from rich.console import Console
+    from rich.text import Text
+
+    from hermes_tui.export.advice import advisory_notes, basis, outcome_words, saving_words, shown_title
+
+    console = Console(highlight=False, soft_wrap=True)
+    width = min(shutil.get_terminal_size().columns, 110)
+
+    def say(words: str, style: str = "", indent: str = _INDENT) -> None:
+        lines = textwrap.wrap(
+            clean(words), width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+        )
+        console.print(Text("\n".join(lines), style))
+
+    console.print(Text.assemble(("What to change", "bold"), (f"  {basis(view)}", "dim")))
+    shown = view.advice[: args.limit]
+    for advice in shown[:_TOLD_IN_FULL]:
+        finding = advice.finding
+        console.print()
+        say(shown_title(finding.title, finding.job_id, args.redact), "bold", "")
+        say(f"Saves {saving_words(finding.usd_per_month, finding.tokens_per_request) or '?'}", "green")
+        for sentence in finding.evidence:
+            say(sentence)
+        say(f"Risk: {finding.risk}")
+        for line in advice.edit.diff.splitlines():
+            say(line, "red" if line.startswith("-") else "cyan")
+        say(f"hermes-tui advise --apply {advice.id}", "dim")
+    if rest := shown[_TOLD_IN_FULL:]:
+        console.print()
+        console.print(
+            Text.assemble(("Smaller savings", "bold"), ("  `hermes-tui advise ID` tells more", "dim"))
+        )
+        id_width = max(len(advice.id) for advice in rest)
+        for advice in rest:
+            finding = advice.finding
+            figure = money(finding.usd_per_month, estimated=True)
+            title = shown_title(finding.title, finding.job_id, args.redact)
+            console.print(Text(clean(f"{_INDENT}{advice.id:{id_width}}  {figure:>8}  {title}")))
+    for applied in view.applied:
+        change, (predicted, seen) = applied.outcome.change, outcome_words(applied.outcome)
+        console.print()
+        say(f"Applied: {shown_title(change.title, change.job_id, args.redact)}", "bold", "")
+        say(f"Predicted: {predicted}")
+        say(f"Seen:      {seen}")
+        say(f"hermes-tui advise --undo {applied.id}", "dim")
+    console.print()
+    for note in advisory_notes(view):
+        say(note, "dim" if view.advice else "", "")

@@ -1,0 +1,1 @@
+"""Changes that would save money, each found by replaying the user's own history."""

@@ -1,0 +1,127 @@
+"""All advice for a workspace, ranked, with the changes that were made before."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hermes_tui.engines.advice.compression import earlier_compression
+from hermes_tui.engines.advice.journal import Advice, advice_id, plan, read_changes
+from hermes_tui.engines.advice.models import cheaper_auxiliary_model, cheaper_cron_jobs
+from hermes_tui.engines.advice.outcomes import Outcome, outcome, reading_before
+from hermes_tui.engines.advice.reviews import rarer_reviews
+from hermes_tui.engines.advice.skills import unused_skills
+from hermes_tui.engines.advice.study import (
+    DAY,
+    REPLAYED_DAYS,
+    WHAT_IT_TAKES,
+    Study,
+    calls_in,
+    is_enough,
+)
+from hermes_tui.engines.advice.toolsets import unused_mcp_servers, unused_toolsets
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.hermes.home import DEFAULT_PROFILE, Profile
+from hermes_tui.engines.hermes.tuning import Tuning
+from hermes_tui.engines.ledger.rows import Scope
+from hermes_tui.engines.ledger.schema import BUCKET_SECONDS
+from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.overhead.replay import history
+from hermes_tui.engines.text import plural
+
+LEAST_USD = 0.01
+"""A month. A change that saves less is shown only if it shortens every request by `LEAST_TOKENS`."""
+LEAST_TOKENS = 500
+
+_RULES = (
+    unused_toolsets,
+    unused_mcp_servers,
+    unused_skills,
+    earlier_compression,
+    rarer_reviews,
+    cheaper_auxiliary_model,
+    cheaper_cron_jobs,
+)
+
+
+class Applied(NamedTuple):
+    profile: Profile
+    outcome: Outcome
+
+    @property
+    def id(self) -> str:
+        return advice_id(self.profile, self.outcome.change.name)
+
+
+@dataclass(frozen=True)
+class Advisory:
+    advice: tuple[Advice, ...]
+    """The greatest saving first. Each is reckoned alone, so some overlap."""
+    applied: tuple[Applied, ...]
+    """Newest first."""
+    notes: tuple[str, ...]
+    calls: int
+    days: float
+    until: float
+    is_sample: bool
+
+    @property
+    def usd_per_month(self) -> float | None:
+        known = [usd for each in self.advice if (usd := each.finding.usd_per_month) is not None]
+        return sum(known) if known or not self.advice else None
+
+
+def advise(ledger: Ledger, profile: str | None, now: float) -> Advisory:
+    """From the last 30 days in which Hermes worked. Only the first home is advised, as only it is changed."""
+    newest = ledger.db.execute("SELECT max(bucket) FROM rollups WHERE bucket <= ?", (now / BUCKET_SECONDS,))
+    until = min(now, ((newest.fetchone()[0] or now) + 1) * BUCKET_SECONDS)
+    past = history(ledger, Scope(since=until - REPLAYED_DAYS * DAY, profile=profile))
+    home = ledger.workspace.home
+    advice: list[Advice] = []
+    applied: list[Applied] = []
+    notes: list[str] = []
+    days = 1.0
+    for each in [home.profile(profile)] if profile else home.profiles():
+        played = [one for one in past.played if one.session.profile == each]
+        try:
+            study = Study(ledger, Tuning.of(each), played, until)
+            changes = read_changes(each)
+        except UserError as error:
+            notes.append(str(error))
+            continue
+        applied += [Applied(each, outcome(study, change, changes)) for change in changes]
+        if played or profile or each.name == DEFAULT_PROFILE:
+            advice += _advice(study)
+            notes += [
+                note if each.name == DEFAULT_PROFILE else f"{each.name}: {note}" for note in study.notes
+            ]
+            days = max(days, study.days)
+    advice.sort(
+        key=lambda each: (-(each.finding.usd_per_month or 0), -(each.finding.tokens_per_request or 0))
+    )
+    applied.sort(key=lambda each: -each.outcome.change.applied_at)
+    calls = calls_in(past.played)
+    return Advisory(
+        tuple(advice), tuple(applied), tuple(dict.fromkeys(notes)), calls, days, until, past.is_sample
+    )
+
+
+def _advice(study: Study) -> Iterator[Advice]:
+    if not is_enough(study.played):
+        study.notes.append(
+            f"Too little history for advice: {plural(calls_in(study.played), 'model call')} in "
+            f"{plural(len(study.played), 'session')}. {WHAT_IT_TAKES}"
+        )
+        return
+    profile = study.tuning.profile
+    for rule in _RULES:
+        try:
+            for finding in rule(study):
+                usd, tokens = finding.usd_per_month, finding.tokens_per_request or 0
+                if usd is None or usd >= LEAST_USD or tokens >= LEAST_TOKENS:
+                    edit = plan(profile, finding.job_id, finding.changes)
+                    if edit.changes:
+                        yield Advice(profile, finding, edit, reading_before(study, finding.meter))
+        except UserError as error:
+            study.notes.append(str(error))

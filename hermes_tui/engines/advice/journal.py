@@ -1,0 +1,173 @@
+"""Making a change, remembering it in `profiler/advice.json`, and taking it back."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hermes_tui.engines.advice.study import Finding, Meter
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import read_bytes, read_text, write_atomic
+from hermes_tui.engines.hermes.config_edit import REMOVE, ConfigEdit, Keys, apply_edit, plan_edit
+from hermes_tui.engines.hermes.cron import read_jobs, set_model
+from hermes_tui.engines.hermes.home import DEFAULT_PROFILE, Profile
+
+FORMAT = 1
+TAKES_EFFECT = "It holds for new sessions. Restart a gateway that is running."
+
+_MODEL = ("model",)
+
+
+class Reading(NamedTuple):
+    """A meter before the change: fixed tokens a request on `model`, or dollars a unit of work."""
+
+    value: float | None
+    units_per_month: float
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class Advice:
+    profile: Profile
+    finding: Finding
+    edit: ConfigEdit
+    before: Reading
+
+    @property
+    def id(self) -> str:
+        return advice_id(self.profile, self.finding.name)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Advice that was applied. In `settings`, a value that is absent has no `old`."""
+
+    name: str
+    kind: str
+    title: str
+    applied_at: float
+    usd_per_month: float | None
+    tokens_per_request: int | None
+    platform: str | None
+    job_id: str | None
+    meter: Meter
+    before: Reading
+    settings: list[dict[str, Any]]
+    diff: str
+    backup: str | None
+    checksum: str
+    """Of the file as the change left it."""
+
+    def values(self, side: str) -> dict[Keys, object]:
+        return {tuple(setting["keys"]): setting.get(side, REMOVE) for setting in self.settings}
+
+
+def advice_id(profile: Profile, name: str) -> str:
+    return name if profile.name == DEFAULT_PROFILE else f"{profile.name}:{name}"
+
+
+def plan(profile: Profile, job_id: str | None, changes: dict[Keys, object]) -> ConfigEdit:
+    """For a cron job, the edit is only for show: Hermes rewrites that file after every run."""
+    if job_id is None:
+        return plan_edit(profile.config_path, changes)
+    keys, old = (job_id, *_MODEL), read_jobs(profile).get(job_id, {}).get("model")
+    return ConfigEdit(profile.path / "cron" / "jobs.json", {keys: changes[_MODEL]}, {keys: old}, None, b"")
+
+
+def apply(advice: Advice, now: float) -> Change:
+    profile, finding, edit = advice.profile, advice.finding, advice.edit
+    changes = read_changes(profile)
+    _write(profile, changes)  # a change that could not be remembered is not made
+    backup = _make(profile, finding.job_id, edit)
+    settings = [
+        {"keys": keys[-1:] if finding.job_id else keys, "new": new}
+        | ({} if edit.inverse[keys] is REMOVE else {"old": edit.inverse[keys]})
+        for keys, new in edit.changes.items()
+    ]
+    change = Change(
+        name=finding.name,
+        kind=finding.kind,
+        title=finding.title,
+        applied_at=now,
+        usd_per_month=finding.usd_per_month,
+        tokens_per_request=finding.tokens_per_request,
+        platform=finding.platform,
+        job_id=finding.job_id,
+        meter=finding.meter,
+        before=advice.before,
+        settings=settings,
+        diff=edit.diff,
+        backup=backup.name if backup else None,
+        checksum=_checksum(edit.after),
+    )
+    _write(profile, [*changes, change])
+    return change
+
+
+def plan_undo(profile: Profile, change: Change) -> ConfigEdit:
+    """Refused if the settings have been given yet other values since."""
+    changes = read_changes(profile)
+    for later in changes[changes.index(change) + 1 :] if change in changes else ():
+        if later.job_id == change.job_id and later.values("new").keys() & change.values("new").keys():
+            raise UserError(f"{advice_id(profile, later.name)} changed that setting later. Undo it first.")
+    old, new = change.values("old"), change.values("new")
+    edit = plan(profile, change.job_id, old)
+    for keys, value in edit.inverse.items():
+        if edit.changes[keys] != value and value != new[keys[-1:] if change.job_id else keys]:
+            raise UserError(
+                f"{edit.path}: `{'.'.join(keys)}` has been changed since, so it was left alone. Set it by hand"
+                + (f"; the earlier value is in {change.backup}." if change.backup else ".")
+            )
+    if change.backup and edit.before and _checksum(edit.before) == change.checksum:
+        with suppress(UserError):  # the backup also has the comments of the lines that went
+            return replace(edit, after=read_bytes(edit.path.with_name(Path(change.backup).name)))
+    return edit
+
+
+def undo(profile: Profile, change: Change, edit: ConfigEdit) -> None:
+    changes = read_changes(profile)
+    _make(profile, change.job_id, edit)
+    _write(profile, [each for each in changes if each != change])
+
+
+def _make(profile: Profile, job_id: str | None, edit: ConfigEdit) -> Path | None:
+    if job_id is None:
+        return apply_edit(edit)
+    new, old = (values[job_id, *_MODEL] for values in (edit.changes, edit.inverse))
+    return set_model(profile, job_id, None if new is None else str(new), expected=old)
+
+
+def read_changes(profile: Profile) -> list[Change]:
+    """Oldest first."""
+    path = _path(profile)
+    if not path.exists():
+        return []
+    try:
+        stored = json.loads(read_text(path))
+        if stored["version"] > FORMAT:
+            raise UserError(f"{path}: written by a newer hermes-tui. Upgrade hermes-tui.")
+        return [
+            Change(**entry | {"meter": Meter(*entry["meter"]), "before": Reading(*entry["before"])})
+            for entry in stored["changes"]
+        ]
+    except (ValueError, RecursionError, KeyError, TypeError) as error:
+        raise UserError(f"{path}: damaged. Delete it; Hermes's settings and their backups stay.") from error
+
+
+def _write(profile: Profile, changes: list[Change]) -> None:
+    with suppress(OSError):  # writing the file says what is wrong
+        profile.own_dir.mkdir(0o700, exist_ok=True)
+    stored = {"version": FORMAT, "changes": [asdict(change) for change in changes]}
+    write_atomic(_path(profile), json.dumps(stored, indent=2, default=str), 0o600)
+
+
+def _path(profile: Profile) -> Path:
+    return profile.own_dir / "advice.json"
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]

@@ -1,0 +1,145 @@
+"""Work that a cheaper model could do: auxiliary calls and cron jobs."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hermes_tui.engines.advice.study import Finding, Meter, Study, listing
+from hermes_tui.engines.hermes.config_edit import Keys
+from hermes_tui.engines.hermes.cron import read_jobs
+from hermes_tui.engines.ledger.rows import CallRow
+from hermes_tui.engines.text import money, plural
+from hermes_tui.engines.usage import Route
+
+COSTLY_JOB_USD = 1.0
+"""A month."""
+
+# Approvals are left out: they guard the machine.
+_TASKS = ("title_generation", "compression", "vision", "web_extract", "session_search")
+# A family's larger models, and its small one: by the vendor's name for it, and by a reseller's.
+_SMALL_MODELS = (
+    (r"claude.*(opus|sonnet)", "claude-haiku-4-5", "anthropic/claude-haiku-4.5"),
+    (r"gpt-5(?!.*(mini|nano))", "gpt-5-mini", "openai/gpt-5-mini"),
+    (r"gpt-4(?!.*(mini|nano))|\bo[13]\b", "gpt-4.1-mini", "openai/gpt-4.1-mini"),
+    (r"gemini.*pro", "gemini-2.5-flash", "google/gemini-2.5-flash"),
+)
+_MOST_PRICE_SHARE = 0.7
+_LEAST_CALLS = 3
+
+Weighted = tuple[float, CallRow]
+
+
+class _Switch(NamedTuple):
+    old: str
+    new: str
+    calls: int
+    old_usd: float
+    new_usd: float
+
+
+def cheaper_auxiliary_model(study: Study) -> Iterator[Finding]:
+    by_task: dict[str, list[Weighted]] = defaultdict(list)
+    for each in study.played:
+        for call in each.calls:
+            if call.kind == "llm" and call.purpose in _TASKS:
+                by_task[call.purpose].append((each.weight, call))
+    switches = {
+        task: switch
+        for task, calls in by_task.items()
+        if (switch := _switch(study, calls, study.tuning.get("auxiliary", task, "model"), task != "vision"))
+    }
+    if not switches:
+        return
+    changes: dict[Keys, object] = {("auxiliary", task, "model"): each.new for task, each in switches.items()}
+    risk = "A smaller model words things less well."
+    if "compression" in switches:
+        risk += " To summarise a chat, it needs a context window as large as the chat."
+    yield Finding(
+        "auxiliary",
+        "auxiliary",
+        f"Use a cheaper model for {listing(task.replace('_', ' ') for task in switches)}",
+        study.monthly(sum(each.old_usd - each.new_usd for each in switches.values())),
+        tuple(f"{task}: {_comparison(each)}" for task, each in switches.items()),
+        risk,
+        changes,
+        Meter("tasks", " ".join(switches)),
+    )
+
+
+def cheaper_cron_jobs(study: Study) -> Iterator[Finding]:
+    for job_id, job in read_jobs(study.tuning.profile).items():
+        runs = [each for each in study.played if each.session.job_id == job_id and not each.session.relation]
+        calls = [(e.weight, c) for e in runs for c in e.calls if c.kind == "llm" and c.purpose == "main"]
+        cost = sum(weight * (call.cost_usd or 0) for weight, call in calls)
+        if not job.get("enabled", True) or len(runs) < _LEAST_CALLS or study.monthly(cost) < COSTLY_JOB_USD:
+            continue
+        name, run_count = str(job.get("name") or job_id), round(sum(each.weight for each in runs))
+        habit = (
+            f"It runs {study.monthly(run_count):,.0f} times a month, at {money(cost / run_count)} a run. "
+            f"Half as often would save {money(study.monthly(cost) / 2, estimated=True)} a month: see "
+            f"`hermes cron edit {job_id}`."
+        )
+        if not (switch := _switch(study, calls, job.get("model"), True)):
+            study.notes.append(f"Cron job {job_id} is costly, and no cheaper model is known for it. {habit}")
+            continue
+        yield Finding(
+            f"cron-{job_id}",
+            "cron",
+            f"Run the cron job “{name}” on {switch.new.rpartition('/')[2]}",
+            study.monthly(switch.old_usd - switch.new_usd),
+            (_comparison(switch), habit),
+            "A smaller model may do the job worse, or take more calls. Read its next few results.",
+            {("model",): switch.new},
+            Meter("job", job_id),
+            platform="cron",
+            job_id=job_id,
+        )
+
+
+def _comparison(switch: _Switch) -> str:
+    return (
+        f"{plural(switch.calls, 'call')} to {switch.old} cost {money(switch.old_usd)}. "
+        f"The same tokens on {switch.new} cost {money(switch.new_usd, estimated=True)}."
+    )
+
+
+def _switch(study: Study, calls: Sequence[Weighted], configured: object, any_family: bool) -> _Switch | None:
+    """For the calls to the model that is in use now."""
+    priced = [(weight, call) for weight, call in calls if call.usage and call.cost_usd]
+    if not priced:
+        return None
+    route = max((call for _, call in priced), key=lambda call: call.started_at).route
+    own = [(weight, call) for weight, call in priced if call.route == route]
+    number = round(sum(weight * call.calls for weight, call in own))
+    if configured not in (None, "", "auto", route.model) or number < _LEAST_CALLS:
+        return None
+    old = sum(weight * (call.cost_usd or 0) for weight, call in own)
+    for model in _candidates(study, route, any_family):
+        new = _cost_on(study, route._replace(model=model), own)
+        if new and new <= old * _MOST_PRICE_SHARE:
+            return _Switch(route.model, model, number, old, new)
+    return None
+
+
+def _candidates(study: Study, route: Route, any_family: bool) -> list[str]:
+    """The family's small model; failing that, those that the same endpoint is known to have answered with."""
+    for pattern, own_name, resold_name in _SMALL_MODELS:
+        if re.search(pattern, route.model.lower()):
+            return [resold_name if "/" in route.model else own_name]
+    if not any_family or re.search("haiku|mini|nano|flash", route.model.lower()):
+        return []
+    others = (step.call.route for each in study.played for step in each.steps)
+    return sorted({other.model for other in others if other[1:] == route[1:]})
+
+
+def _cost_on(study: Study, route: Route, calls: Sequence[Weighted]) -> float | None:
+    total = 0.0
+    for weight, call in calls:
+        price = call.usage and study.ledger.pricer.price(route, call.usage, at=study.until, calls=call.calls)
+        if not price or price.cost_usd is None:
+            return None
+        total += weight * price.cost_usd
+    return total

@@ -1,0 +1,96 @@
+"""Skills that take a line of every system prompt and are never loaded."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from hermes_tui.engines.advice.study import (
+    Finding,
+    Meter,
+    Study,
+    is_enough,
+    listing,
+    typical_shape,
+)
+from hermes_tui.engines.hermes.database import open_state
+from hermes_tui.engines.hermes.skills import skills_in_use
+from hermes_tui.engines.hermes.stored_prompts import read_arguments
+from hermes_tui.engines.ledger.scoping import Selection
+from hermes_tui.engines.overhead.anatomy import SYSTEM
+from hermes_tui.engines.overhead.shapes import Shape
+from hermes_tui.engines.text import count, money, plural
+
+_SKILL_TOOLS = ("skill_view", "skill_manage")
+# A skill that is new has had no chance to be used.
+_LEAST_SHARE_OF_CALLS = 0.5
+_OWN_MANUAL = "hermes-agent"  # the system prompt tells the model to load it
+
+
+def unused_skills(study: Study) -> Iterator[Finding]:
+    groups = {
+        platform: played
+        for platform, played in study.by_platform.items()
+        if study.tuning.allows(platform, "skills") and typical_shape(played).skills
+    }
+    played = [each for group in groups.values() for each in group]
+    if not is_enough(played):
+        return
+    busiest = next(iter(groups))
+    shape, disabled = typical_shape(groups[busiest]), study.tuning.names("skills", "disabled")
+    offered: Counter[str] = Counter()
+    for each in groups[busiest]:
+        offered.update(dict.fromkeys(each.steps[0].shape.skills, len(each.steps)))
+    least = max(offered.values()) * _LEAST_SHARE_OF_CALLS
+    used = _used_skills(study)
+    unused = sorted(
+        n for n in shape.skills if offered[n] >= least and n not in (*used, *disabled, _OWN_MANUAL)
+    )
+    if not unused:
+        return
+
+    def lines(shape: Shape) -> float:
+        return sum(shape.skills.get(name, 0) for name in unused)
+
+    def index(shape: Shape) -> float:
+        return sum(piece.tokens for piece in shape.pieces if (piece.part, piece.group) == (SYSTEM, "skills"))
+
+    yield Finding(
+        "skills",
+        "skills",
+        f"Disable {plural(len(unused), 'unused skill')}",
+        study.saving(played, lines),
+        (
+            f"Not loaded in {study.usage_span}: {listing(unused, 12)}.",
+            f"The whole index of {plural(len(shape.skills), 'skill')} is ~{count(index(shape))} tokens a "
+            f"request, and costs {money(study.saving(played, index), estimated=True)} a month.",
+        ),
+        "Hermes no longer knows of these skills. Their files stay where they are.",
+        {("skills", "disabled"): [*disabled, *unused]},
+        Meter("fixed", busiest),
+        round(lines(shape)),
+    )
+
+
+def _used_skills(study: Study) -> set[str]:
+    selection, profile = Selection(study.usage_scope), study.tuning.profile
+    used = skills_in_use(profile, study.usage_scope.since or 0)
+    sessions = study.ledger.db.execute(
+        f"SELECT id FROM sessions WHERE key IN (SELECT session FROM {selection.tool_sums()} "
+        f"WHERE tool IN {_SKILL_TOOLS})",
+        selection.parameters,
+    ).fetchall()
+    if sessions:
+        with open_state(profile.state_db) as state:
+            for (session_id,) in sessions:
+                for requests in read_arguments(state, session_id).values():
+                    used.update(_skill_name(given) for tool, given in requests if tool in _SKILL_TOOLS)
+    return used
+
+
+def _skill_name(arguments: str) -> str:
+    with suppress(ValueError, RecursionError, KeyError, TypeError):
+        return str(json.loads(arguments)["name"]).rpartition("/")[2]
+    return ""

@@ -1,0 +1,102 @@
+"""What each call of a session carried of the conversation, worked out from how its prompt grew."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hermes_tui.engines.ledger.reconcile.model import apportion
+from hermes_tui.engines.ledger.rows import CallRow
+from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.overhead.anatomy import (
+    HISTORY,
+    TOOL_RESULT,
+    USER,
+    Anatomy,
+    conversation_pieces,
+    merged,
+    scaled,
+)
+from hermes_tui.engines.overhead.replay import replay, shapes_of
+from hermes_tui.engines.overhead.shapes import Shape, recorded_conversation
+from hermes_tui.engines.overhead.steps import Step, result_tokens
+
+COMPRESSED_BELOW = 0.85
+"""A prompt that falls below this share of the one before was compressed."""
+
+# Growth beyond this multiple of a reply and its tool results is a message of the user's.
+_MOST_GROWTH = 2.5
+
+
+class Segment(NamedTuple):
+    part: str
+    tokens: float
+    result: CallRow | None = None
+
+
+def conversations(steps: Sequence[Step]) -> Iterator[tuple[Step, list[Segment]]]:
+    """Each step with the segments that follow its fixed part, oldest first. They fill its prompt exactly."""
+    segments: list[Segment] = []
+    for before, step in zip((None, *steps), steps, strict=False):
+        room = step.prompt - step.fixed
+        added = [Segment(HISTORY, before.round.reply_tokens)] if before else []
+        added += [Segment(TOOL_RESULT, result_tokens(call), call) for call in step.round.results]
+        expected, growth = _size(added), room - (before.prompt - before.fixed if before else 0)
+        if growth >= 0:
+            filled = min(growth, expected * (_MOST_GROWTH if step.round.results else 1))
+            part = USER if before or step.shape.is_measured else HISTORY  # a continuation opens with history
+            said = [Segment(part, growth - filled)] if growth > filled else []
+            segments = [*segments, *_stretched(added, filled), *said]
+        elif before and step.prompt < before.prompt * COMPRESSED_BELOW:
+            segments = _compressed([*segments, *added], room)
+        else:
+            segments = _stretched([*segments, *added], room)
+        yield step, segments
+
+
+def _size(segments: Sequence[Segment]) -> float:
+    return sum(segment.tokens for segment in segments)
+
+
+def _stretched(segments: Sequence[Segment], tokens: float) -> list[Segment]:
+    factor = tokens / (_size(segments) or 1)
+    return [segment._replace(tokens=segment.tokens * factor) for segment in segments if segment.tokens]
+
+
+def _compressed(segments: Sequence[Segment], room: float) -> list[Segment]:
+    """Hermes keeps the newest messages, after a summary of the rest."""
+    kept: list[Segment] = []
+    for segment in reversed(segments):
+        if segment.tokens > room:
+            break
+        kept.append(segment)
+        room -= segment.tokens
+    return [Segment(HISTORY, room), *reversed(kept)]
+
+
+def call_anatomy(ledger: Ledger, call: CallRow) -> Anatomy | None:
+    """A remainder's is the sum of its calls'. None where nothing tells what the request held."""
+    session = replay(ledger, call.session_key)
+    own = [pair for pair in conversations(session.steps) if pair[0].call.index == call.index]
+    if own:
+        each = [step_anatomy(*pair) for pair in own]
+        return Anatomy(merged(p for one in each for p in one.pieces), each[0].source, call.name, True)
+    shape = shapes_of(ledger, session.profile).recorded(call)
+    return _anatomy(call, shape, call.usage.prompt_tokens, []) if shape and call.usage else None
+
+
+def step_anatomy(step: Step, segments: Sequence[Segment]) -> Anatomy:
+    return _anatomy(step.call, step.shape, step.prompt, segments)
+
+
+def _anatomy(call: CallRow, shape: Shape, prompt: int, segments: Sequence[Segment]) -> Anatomy:
+    fixed = min(shape.tokens, prompt)
+    rest = recorded_conversation(call)
+    if not rest:
+        newest = next((segment.tokens for segment in reversed(segments) if segment.part == USER), 0)
+        results = sum(segment.tokens for segment in segments if segment.part == TOOL_RESULT)
+        weights = [max(0, round(size)) for size in (_size(segments) - newest - results, results, newest)]
+        sizes = apportion(prompt - fixed, weights if any(weights) else [1, 0, 0])
+        rest = conversation_pieces(dict(zip((HISTORY, TOOL_RESULT, USER), sizes, strict=True)))
+    pieces = (*scaled(shape.pieces, fixed), *scaled(rest, prompt - fixed))
+    return Anatomy(pieces, shape.source, call.name, call.calls <= 1)

@@ -1,0 +1,227 @@
+"""Sessions played again from the ledger: all that a scope holds, or a weighted sample of very many."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.hermes.database import StateDatabase, open_state
+from hermes_tui.engines.hermes.home import DEFAULT_PROFILE, Profile
+from hermes_tui.engines.hermes.stored_prompts import Opening, read_opening
+from hermes_tui.engines.ledger.calls import session_calls
+from hermes_tui.engines.ledger.rows import CallRow, Scope
+from hermes_tui.engines.ledger.scoping import Selection
+from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.overhead.shapes import SessionFacts, Shape, Shapes, stamp_of
+from hermes_tui.engines.overhead.steps import RateBook, Round, Step, carried_by, rounds_of, steps_of
+from hermes_tui.engines.usage import Route
+
+MAX_SESSIONS = 800
+MAX_CALLS = 10_000
+"""With more sessions or model calls than these, a sample of about that size stands for them."""
+
+SETTINGS_PLATFORM = """iif(s.source = 'subagent', ifnull((SELECT p.source FROM sessions p
+    WHERE p.id = s.parent_id AND p.profile = s.profile AND p.home = s.home), s.source), s.source)"""
+"""For `sessions s`: the platform whose settings it follows. A subagent gets its parent's tools."""
+
+_LEAST_SAMPLE = 12
+_KEPT_REPLAYS = 2 * MAX_SESSIONS
+# Beyond this share of a prompt, an estimate of the conversation says too little about the rest.
+_MOST_CARRIED = 0.6
+
+
+@dataclass(frozen=True)
+class Replay:
+    key: int
+    id: str
+    profile: Profile
+    source: str
+    platform: str
+    """Whose settings it follows."""
+    relation: str | None
+    job_id: str | None
+    started_at: float
+    calls: tuple[CallRow, ...]
+    steps: tuple[Step, ...]
+
+
+class Played(NamedTuple):
+    """A session's calls and steps within a scope. It stands for `weight` sessions."""
+
+    session: Replay
+    weight: float
+    calls: list[CallRow]
+    steps: list[Step]
+
+
+class History(NamedTuple):
+    played: list[Played]
+    """Newest first."""
+    sessions: int
+    """How many there are in all."""
+
+    @property
+    def is_sample(self) -> bool:
+        return len(self.played) < self.sessions
+
+
+class _Candidate(NamedTuple):
+    key: int
+    cost: int
+    calls: int
+    started_at: float
+
+
+def replay(ledger: Ledger, key: int) -> Replay:
+    with ExitStack() as stack:
+        return _Player(ledger, stack).play(key)
+
+
+def history(ledger: Ledger, scope: Scope) -> History:
+    selection = Selection(scope)
+    strata: dict[tuple[object, ...], list[_Candidate]] = defaultdict(list)
+    for key, cost, calls, started_at, *stratum in ledger.db.execute(
+        "SELECT key, r.cost, r.calls, started_at, home, profile, source, job_id FROM (SELECT session, "
+        f"sum(cost) AS cost, sum(llm_calls) AS calls FROM {selection.sums()} GROUP BY 1) r "
+        "CROSS JOIN sessions ON key = session WHERE r.calls",
+        selection.parameters,
+    ):
+        strata[tuple(stratum)].append(_Candidate(key, cost, calls, started_at))
+    sessions = sum(map(len, strata.values()))
+    calls = sum(each.calls for stratum in strata.values() for each in stratum)
+    room = min(MAX_SESSIONS, MAX_CALLS * sessions // max(1, calls))
+    quota = sessions if sessions <= room else max(_LEAST_SAMPLE, room // len(strata))
+    routes = None
+    if scope.model is not None:
+        query = f"SELECT * FROM routes WHERE id IN (SELECT route FROM {selection.sums()})"
+        routes = {Route(*row[1:5]) for row in ledger.db.execute(query, selection.parameters)}
+    since, until = selection.parameters["since"], selection.parameters["until"]
+
+    def holds(call: CallRow) -> bool:
+        return since <= call.started_at < until and (routes is None or call.route in routes)
+
+    played = []
+    with ExitStack() as stack:
+        player = _Player(ledger, stack)
+        for key, weight in (pair for stratum in strata.values() for pair in _sample(stratum, quota)):
+            session = player.play(key)
+            steps = [step for step in session.steps if holds(step.call)]
+            played.append(Played(session, weight, list(filter(holds, session.calls)), steps))
+    return History(sorted(played, key=lambda each: -each.session.started_at), sessions)
+
+
+def _sample(stratum: list[_Candidate], quota: int) -> Iterator[tuple[int, float]]:
+    """The newest and the dearest stand for themselves, and a steady choice of the others for all of those."""
+    if len(stratum) <= quota:
+        yield from ((each.key, 1.0) for each in stratum)
+        return
+    newest = sorted(stratum, key=lambda each: -each.started_at)
+    dearest = sorted(newest[quota // 4 :], key=lambda each: -each.cost)
+    yield from ((each.key, 1.0) for each in (*newest[: quota // 4], *dearest[: quota // 8]))
+    rest = dearest[quota // 8 :]
+    drawn = sorted(rest, key=lambda each: each.key * 2654435761 % 2**32)[: quota - quota // 4 - quota // 8]
+    measure = 1 if any(each.cost for each in drawn) else 2
+    weight = sum(each[measure] for each in rest) / sum(each[measure] for each in drawn)
+    yield from ((each.key, weight) for each in drawn)
+
+
+def profile_at(ledger: Ledger, home: str, name: str) -> Profile:
+    """It may be gone: the ledger outlives its sources."""
+    root = Path(home) if home else ledger.workspace.home.path
+    return Profile(name, root if name == DEFAULT_PROFILE else root / "profiles" / name)
+
+
+def shapes_of(ledger: Ledger, profile: Profile) -> Shapes:
+    name, stamp = f"shapes:{profile.path}", stamp_of(profile)
+    if not (cached := ledger.cache.get(name)) or cached[0] != stamp:
+        cached = ledger.cache[name] = (stamp, Shapes(ledger, profile))
+    shapes: Shapes = cached[1]
+    return shapes
+
+
+class _Player:
+    """Keeps each profile's database open for as long as the stack is."""
+
+    def __init__(self, ledger: Ledger, stack: ExitStack) -> None:
+        self._ledger, self._stack = ledger, stack
+        self._replays: dict[int, tuple[object, Replay]] = ledger.cache.setdefault("replays", (None, {}))[1]
+        self._sources = cache(self._find_sources)
+        self._state = cache(self._open_state)
+        ledger.pricer.reload()
+        self._book = RateBook(ledger.pricer)
+
+    def play(self, key: int) -> Replay:
+        row = self._ledger.db.execute(
+            f"SELECT revision, home, profile, id, source, {SETTINGS_PLATFORM}, relation, job_id, started_at "
+            "FROM sessions s WHERE key = ?",
+            (key,),
+        ).fetchone()
+        if row is None:
+            raise UserError("This session is no longer in the ledger. Go back to the list.")
+        revision, home, name, session_id, source, platform, relation, job_id, started_at = row
+        profile, shapes = self._sources(home, name)
+        known = self._replays.pop(key, None)
+        if known is None or known[0] != (revision, shapes):
+            calls = session_calls(self._ledger, key)
+            used = frozenset(call.name for call in calls if call.kind == "tool" and not call.error_type)
+            facts = SessionFacts(session_id, platform, relation == "subagent", started_at, used)
+            steps = self._steps(calls, facts, profile, shapes, is_fresh=relation in (None, "subagent"))
+            about = (key, session_id, profile, source, platform, relation, job_id, started_at)
+            known = (revision, shapes), Replay(*about, calls, steps)
+        self._replays[key] = known
+        if len(self._replays) > _KEPT_REPLAYS:
+            del self._replays[next(iter(self._replays))]
+        return known[1]
+
+    def _steps(
+        self,
+        calls: Sequence[CallRow],
+        facts: SessionFacts,
+        profile: Profile,
+        shapes: Shapes,
+        *,
+        is_fresh: bool,
+    ) -> tuple[Step, ...]:
+        rows = rounds_of(calls)
+        found: dict[object, Shape | None] = {}
+        latest: Shape | None = None
+
+        def shape_of(call: CallRow) -> Shape:
+            nonlocal latest
+            if "shape" in call.extras:
+                if (key := (str(call.extras["shape"]), call.name)) not in found:
+                    found[key] = shapes.recorded(call)
+                latest = found[key] or latest
+            if latest is None:
+                first_prompt = _first_prompt(rows[0]) if is_fresh else None
+                latest = shapes.inferred(facts, self._opening(profile, facts.id), first_prompt)
+            return latest
+
+        return tuple(steps_of(rows, shape_of, self._book))
+
+    def _find_sources(self, home: str, name: str) -> tuple[Profile, Shapes]:
+        profile = profile_at(self._ledger, home, name)
+        return profile, shapes_of(self._ledger, profile)
+
+    def _open_state(self, profile: Profile) -> StateDatabase | None:
+        with suppress(UserError):
+            return self._stack.enter_context(open_state(profile.state_db))
+        return None
+
+    def _opening(self, profile: Profile, session_id: str) -> Opening:
+        with suppress(UserError):  # ingest reports a database that cannot be read
+            if state := self._state(profile):
+                return read_opening(state, session_id)
+        return Opening()
+
+
+def _first_prompt(rounds: Sequence[Round]) -> int | None:
+    mean = rounds[0].usage.prompt_tokens / len(rounds)
+    carried = sum(carried_by(rounds)) / len(rounds)
+    return round(mean - carried) if carried < mean * _MOST_CARRIED else None

@@ -1,0 +1,216 @@
+"""Why a session cost what it did."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.hermes.database import open_state
+from hermes_tui.engines.hermes.stored_prompts import read_arguments
+from hermes_tui.engines.ledger.reconcile.model import apportion
+from hermes_tui.engines.ledger.rows import CallRow, Scope, SessionRow
+from hermes_tui.engines.ledger.schema import NANO
+from hermes_tui.engines.ledger.sessions import session_rows
+from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.overhead.anatomy import Anatomy
+from hermes_tui.engines.overhead.carried import COMPRESSED_BELOW, Segment, conversations, step_anatomy
+from hermes_tui.engines.overhead.replay import Replay, replay
+from hermes_tui.engines.overhead.steps import RateBook, Step
+from hermes_tui.engines.text import duration
+
+CAUSES = {
+    "fixed": "fixed overhead",
+    "history": "history",
+    "tool_results": "tool results",
+    "output": "output",
+    "reviews": "reviews",
+    "auxiliary": "auxiliary calls",
+}
+CACHE_SECONDS = 300
+"""How long providers keep a prompt at the least."""
+
+_LEAST_BREAK_TOKENS = 2048
+_LEAST_BREAK_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Share:
+    cause: str
+    tokens: int
+    cost_usd: float | None
+
+
+@dataclass(frozen=True)
+class CarriedResult:
+    call: CallRow
+    arguments: str
+    """Read from `state.db`: for the screen, never for an export."""
+    tokens: int
+    times_sent: int
+    cost_usd: float | None
+
+
+@dataclass(frozen=True)
+class CacheBreak:
+    call: CallRow
+    cause: str
+    """`model_switch`, `compression`, `tools_changed`, `system_prompt_changed`, `idle` or `unknown`."""
+    detail: str
+    tokens: int
+    """Those that had been sent before, and were paid for in full again."""
+    cost_usd: float | None
+    """Above the price of reading them from the cache."""
+
+
+@dataclass(frozen=True)
+class Loop:
+    call: CallRow
+    arguments: str
+    times: int
+    cost_usd: float | None
+    """Of the model calls that asked for the repeats."""
+
+
+@dataclass(frozen=True)
+class Why:
+    session: SessionRow
+    shares: tuple[Share, ...]
+    """They add up to the session's own cost. The findings below are parts of them, and not extra."""
+    results: tuple[CarriedResult, ...]
+    breaks: tuple[CacheBreak, ...]
+    loops: tuple[Loop, ...]
+    last_request: Anatomy | None
+    summed_calls: int
+    """Calls that Hermes kept only the sum of. No cache break can be seen among them."""
+
+
+def why(ledger: Ledger, key: int) -> Why:
+    session = replay(ledger, key)
+    (row,) = session_rows(ledger, Scope(), [key])
+    is_priced = row.totals.cost_usd is not None
+    arguments = _arguments(session)
+    tokens: dict[str, float] = defaultdict(float)
+    usd: dict[str, float] = defaultdict(float)
+    sent: Counter[int] = Counter()
+    result_usd: dict[int, float] = defaultdict(float)
+    first_seen: dict[int, tuple[CallRow, float]] = {}
+    last: tuple[Step, list[Segment]] | None = None
+    for last in conversations(session.steps):
+        step, segments = last
+        tokens["fixed"] += step.fixed
+        usd["fixed"] += step.fixed_usd
+        usd["output"] += step.output_usd
+        start: float = step.fixed
+        for _, size, result in segments:
+            cost, cause = step.usd_between(start, start + size), "tool_results" if result else "history"
+            tokens[cause] += size
+            usd[cause] += cost
+            start += size
+            if result:
+                sent[result.index] += 1
+                result_usd[result.index] += cost
+                first_seen.setdefault(result.index, (result, size))
+    stepped = {step.call.index for step in session.steps}
+    for call in (call for call in session.calls if call.kind == "llm"):
+        cause = {"main": "output", "review": "reviews"}.get(call.purpose, "auxiliary")
+        if call.usage:
+            tokens[cause] += call.usage.output_tokens + (call.purpose != "main") * call.usage.prompt_tokens
+        if call.index not in stepped:
+            usd[cause] += call.cost_usd or 0.0
+    nanos = apportion(round((row.totals.cost_usd or 0) * NANO), [round(usd[c] * NANO) for c in CAUSES])
+    results = (
+        CarriedResult(
+            call, arguments.get(at, ""), round(size), sent[at], result_usd[at] if is_priced else None
+        )
+        for at, (call, size) in first_seen.items()
+    )
+    return Why(
+        row,
+        tuple(
+            Share(cause, round(tokens[cause]), nano / NANO if is_priced else None)
+            for cause, nano in zip(CAUSES, nanos, strict=True)
+        ),
+        tuple(sorted(results, key=lambda each: (-(each.cost_usd or 0), -each.tokens * each.times_sent))),
+        tuple(_breaks(session, RateBook(ledger.pricer))),
+        tuple(_loops(session, arguments, is_priced)),
+        step_anatomy(*last) if last else None,
+        sum(step.call.origin == "remainder" for step in session.steps),
+    )
+
+
+def _arguments(session: Replay) -> dict[int, str]:
+    """By the place of each tool call."""
+    requests: dict[str, list[tuple[str, str]]] = {}
+    with suppress(UserError), open_state(session.profile.state_db) as state:
+        requests = read_arguments(state, session.id)
+    found = {}
+    for call in session.calls:
+        waiting = requests.get(call.tool_call_id or "", [])
+        if request := next((each for each in waiting if each[0] == call.name), None):
+            waiting.remove(request)
+            found[call.index] = request[1]
+    return found
+
+
+def _breaks(session: Replay, book: RateBook) -> Iterator[CacheBreak]:
+    uses = [(step.call.route, step.round.usage) for step in session.steps]
+    caching = {route for route, usage in uses if usage.cache_read_tokens or usage.cache_write_tokens}
+    for before, step in pairwise(session.steps):
+        call, usage = step.call, step.round.usage
+        if "remainder" in (before.call.origin, call.origin) or before.call.route not in caching:
+            continue
+        reusable = min(before.prompt, step.prompt)
+        lost = reusable - usage.cache_read_tokens
+        if lost >= max(_LEAST_BREAK_TOKENS, reusable * _LEAST_BREAK_SHARE):
+            rates = book.of(call, usage)
+            paid = rates.cache_write if usage.cache_write_tokens else rates.prompt
+            extra = lost * step.fresh_rate * max(0.0, 1 - rates.cache_read / (paid or 1))
+            yield CacheBreak(call, *_cause(before, step), lost, None if call.cost_usd is None else extra)
+
+
+def _cause(before: Step, step: Step) -> tuple[str, str]:
+    earlier, call = before.call, step.call
+    idle = call.started_at - earlier.started_at
+    if earlier.route != call.route:
+        return "model_switch", f"switched from {earlier.name} to {call.name}"
+    if step.prompt < before.prompt * COMPRESSED_BELOW:
+        return "compression", "compression rewrote the history"
+    if before.shape.id and step.shape.id and before.shape.id != step.shape.id:
+        if before.shape.id.partition("-")[2] != step.shape.id.partition("-")[2]:
+            return "tools_changed", "the tools changed"
+        return "system_prompt_changed", "the system prompt changed"
+    if idle >= CACHE_SECONDS:
+        return "idle", f"idle for {duration(idle * 1000)}"
+    if step.shape.id:
+        return "unknown", "the provider dropped it, or the history was edited"
+    return "unknown", "changed tools or system prompt, most likely"
+
+
+def _loops(session: Replay, arguments: dict[int, str], is_priced: bool) -> Iterator[Loop]:
+    asker = {call.index: step for step, after in pairwise(session.steps) for call in after.round.results}
+    for failures in _failing_stretches([call for call in session.calls if call.kind == "tool"]):
+        alike: dict[tuple[str, object], list[CallRow]] = defaultdict(list)
+        for call in failures:
+            # Once Hermes has pruned the arguments, an error of the same length is the best sign.
+            alike[call.name, arguments.get(call.index, call.result_chars)].append(call)
+        for first, *repeats in alike.values():
+            if repeats:
+                steps = {id(step): step for call in repeats if (step := asker.get(call.index))}
+                cost = sum(step.usd for step in steps.values()) if is_priced else None
+                yield Loop(first, arguments.get(first.index, ""), 1 + len(repeats), cost)
+
+
+def _failing_stretches(calls: Sequence[CallRow]) -> Iterator[list[CallRow]]:
+    """A call that succeeds may have mended something, so a failure after it is no mere repeat."""
+    stretch: list[CallRow] = []
+    for call in calls:
+        if call.error_type:
+            stretch.append(call)
+        else:
+            yield stretch
+            stretch = []
+    yield stretch

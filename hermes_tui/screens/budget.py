@@ -48,6 +48,7 @@ HARD = {"only alert": False, "pause the job": True}
 
 class BudgetView(Drilldown):
     title_in_manual = "Budget"
+    DEFAULT_CSS = "BudgetView > #limits { height: auto; min-height: 3; max-height: 50%; margin-bottom: 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("b", "edit", "set limits", tooltip="Set the limits, and where alerts go"),
         Binding("u", "resume", "resume jobs", tooltip="Resume the cron jobs that a hard limit paused"),
@@ -59,7 +60,11 @@ class BudgetView(Drilldown):
         self._paused: list[str] = []
         self.about = Lines()
         self.limits = PagedTable(
-            COLUMNS, heading="Limits", empty="No limit is set. Press b to set one.", on_open=self._open
+            COLUMNS,
+            heading="Limits",
+            empty="No limit is set. Press b to set one.",
+            on_open=self._open,
+            id="limits",
         )
         self.alerts: PagedTable[dict[str, Any]] = PagedTable(
             [

@@ -11,9 +11,10 @@ from textual.binding import Binding, BindingType
 from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.what_if import CAVEAT, Alternative, WhatIf, what_if
 from hermes_tui.engines.text import compact, money, plural, signed_money
+from hermes_tui.screens import figures
 from hermes_tui.screens.view import Drilldown
 from hermes_tui.widgets.canvas import Lines
-from hermes_tui.widgets.ink import Span, joined, muted
+from hermes_tui.widgets.ink import Cell, Span, joined, muted
 from hermes_tui.widgets.table import Column, PagedTable
 
 if TYPE_CHECKING:
@@ -24,16 +25,18 @@ def _tone(row: Alternative) -> str:
     return "" if not row.difference_usd else "warn" if row.difference_usd > 0 else "good"
 
 
+def _name(row: Alternative) -> Cell:
+    return [figures.model_name(row.model), Span(" in use" if row.is_used else "", "accent")]
+
+
 COLUMNS: list[Column[Alternative]] = [
-    Column("Model", lambda row: row.model, 24, grow=3),
-    Column("", lambda row: Span("you use it", "accent") if row.is_used else "", 10, minor=2),
+    Column("Model", _name, 28, grow=3),
+    Column("From", lambda row: muted(row.model.partition("/")[0]), 10, minor=2),
     Column("Would cost", lambda row: money(row.cost_usd, estimated=True), 10, "right"),
     Column(
         "Difference", lambda row: Span(signed_money(row.difference_usd), _tone(row)), 10, "right", minor=1
     ),
-    Column(
-        "", lambda row: Span("" if row.percent is None else f"{row.percent:+,.0f}%", _tone(row)), 8, "right"
-    ),
+    Column("", lambda row: Span(f"{row.percent:+,.0f}%" if row.percent else "", _tone(row)), 8, "right"),
 ]
 
 

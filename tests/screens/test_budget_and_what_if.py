@@ -1,0 +1,30 @@
+import json
+from datetime import datetime
+
+from tests.support.pilot import press, running, screen_text, wait_for
+
+NOON = datetime.fromisoformat("2026-04-10T12:00Z").timestamp()
+
+
+async def test_a_limit_set_in_the_form_becomes_a_gauge_in_live(scripted_home):
+    scripted_home.call("earlier", NOON - 8 * 86400, 20)
+    scripted_home.call("chat", NOON - 60, 7, title="Dear chat")
+    async with running(scripted_home.path, size=(120, 36), now=NOON) as pilot:
+        assert "~$47.50" in screen_text(pilot.app)
+        assert "Press b to set one" in await press(pilot, "b")
+        await pilot.press("b", *"lots", "enter")
+        await wait_for(pilot, "is not an amount")
+        await pilot.press("ctrl+u", "5", "enter")
+        await wait_for(pilot, "✗ over")
+        assert "Dear chat" in await press(pilot, "enter")
+        assert "$7.00 over $5" in await press(pilot, "escape", "escape")
+    assert json.loads((scripted_home.path / "profiler" / "budget.json").read_text())["day"] == 5
+
+
+async def test_one_key_prices_a_session_at_other_models(scripted_home):
+    scripted_home.call("chat", NOON - 60, 1)
+    async with running(scripted_home.path, now=NOON, tab="sessions") as pilot:
+        assert "counts tokens differently" in await press(pilot, "i")
+        lines = (await press(pilot, "slash", *"openai/gpt-4o-mini", "enter")).splitlines()
+        assert any("gpt-4o-mini " in line and "~$0.015" in line and "-$0.985" in line for line in lines)
+        assert "What if" not in await press(pilot, "escape", "escape")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 from textual import constants
@@ -25,6 +25,9 @@ from hermes_tui.screens.shell import Shell
 from hermes_tui.screens.tabs import tab_index
 from hermes_tui.screens.view import View
 from hermes_tui.widgets.canvas import Failed
+
+if TYPE_CHECKING:
+    from hermes_tui.export.options import ExportOptions
 
 ESCAPE_SECONDS = 1e-6
 """An escape that arrives alone is the Esc key. Any real wait would last until Textual's next poll."""
@@ -110,6 +113,7 @@ async def screenshot(
     size: tuple[int, int],
     scope: Scope | None = None,
     *,
+    options: ExportOptions | None = None,
     clock: Callable[[], float] = time.time,
 ) -> str:
     """A tab as an SVG picture, with no terminal. Everything that Hermes wrote is read first."""
@@ -119,6 +123,8 @@ async def screenshot(
     async with app.run_test(size=size) as pilot:
         if workspace.home.exists:
             app.shell.follower.take(await app.context.read_everything())
+        if options is not None:
+            app.shell.view.preset(options)
         app.shell.view.reload()
         await app.shell.view.loaded()
         await pilot.pause()

@@ -10,7 +10,6 @@ from hermes_tui.cli.context import current_ledger, scope_of, workspace_of
 from hermes_tui.cli.output import emit
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import write_atomic
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.workspace import Workspace
 from hermes_tui.export import format_for
 from hermes_tui.export.views import ExportOptions, build_report
@@ -35,9 +34,6 @@ def run(args: Namespace) -> None:
     workspace = workspace_of(args)
     with current_ledger(workspace) as ledger:
         scope = scope_of(args, ledger)
-        if (args.format or (args.output and format_for(Path(args.output)))) == "svg":
-            _save_picture(args, workspace, _TAB_OF_VIEW.get(view, view), scope)
-            return
         options = ExportOptions(
             scope=scope,
             group_by=args.group_by,
@@ -49,18 +45,22 @@ def run(args: Namespace) -> None:
             redact=args.redact,
             stream=True,
         )
+        if (args.format or (args.output and format_for(Path(args.output)))) == "svg":
+            tab = "sessions" if view == "summary" and args.group_by else _TAB_OF_VIEW.get(view, view)
+            _save_picture(args, workspace, tab, options)
+            return
         with ledger.reading():
             emit(build_report(ledger, view, options), args, default="json" if args.export else "text")
 
 
-def _save_picture(args: Namespace, workspace: Workspace, tab: str, scope: Scope) -> None:
+def _save_picture(args: Namespace, workspace: Workspace, tab: str, options: ExportOptions) -> None:
     import asyncio
 
     from hermes_tui.app import screenshot
 
     if args.redact:
         raise UserError("A picture of the screen shows titles, so it cannot be redacted. Use --format html.")
-    picture = asyncio.run(screenshot(workspace, tab, _PICTURE_SIZE, scope))
+    picture = asyncio.run(screenshot(workspace, tab, _PICTURE_SIZE, options.scope, options=options))
     if args.output and args.output != "-":
         write_atomic(Path(args.output).expanduser(), picture)
     else:

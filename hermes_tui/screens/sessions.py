@@ -22,6 +22,7 @@ from hermes_tui.widgets.ink import Cell, Span, joined
 from hermes_tui.widgets.table import PagedTable
 
 if TYPE_CHECKING:
+    from hermes_tui.export.options import ExportOptions
     from hermes_tui.export.report import Report
 
 WORD_SORTS = ("title", "model", "platform", "name")
@@ -68,6 +69,11 @@ class SessionBrowser(View):
     def compose(self) -> ComposeResult:
         yield from (self.switch, self.table)
 
+    def preset(self, options: ExportOptions) -> None:
+        self.group(options.group_by)
+        if options.group_by is None:
+            self.sort, self.descending = options.sort, options.descending
+
     def commands(self) -> Iterable[tuple[str, Callable[[], object]]]:
         for group in self._groups():
             yield f"Group by {group or 'session'}", partial(self._group_and_show, group)
@@ -77,6 +83,7 @@ class SessionBrowser(View):
         group_by, sort, descending = self.group_by, self.sort, self.descending
         asked = (group_by, sort, descending, scope.text, scope.profile, self.uses_range and context.range)
         reset, self._asked = asked != self._asked, asked
+        table.sort, table.descending, table.empty = sort, descending, self._why_empty()
         totals: Totals | None = None
         if group_by is None:
 
@@ -90,8 +97,6 @@ class SessionBrowser(View):
             totals, shown = groups.totals, f"by {group_by}"
             table.columns, self._shown_group = group_columns(group_by, groups.rows), group_by
             table.show(sorted(groups.rows, key=GROUP_ORDERS[sort], reverse=descending), reset=reset)
-        table.sort, table.descending, table.empty = sort, descending, self._why_empty()
-        table.redraw()
         self._show_switch(group_by)
         self.refresh_bindings()
         words = Span(f"/{scope.text}" if scope.text else "", "accent")

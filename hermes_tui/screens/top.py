@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from hermes_tui.engines.ledger.calls import top_calls
+from hermes_tui.engines.ledger.calls import CHARS_PER_TOKEN, top_calls
 from hermes_tui.engines.ledger.rows import METRICS, CallRow, Scope
 from hermes_tui.engines.ledger.summary import choices
 from hermes_tui.screens import figures
@@ -19,12 +21,12 @@ from hermes_tui.widgets.ink import Span, joined, muted
 from hermes_tui.widgets.table import Column
 
 if TYPE_CHECKING:
+    from hermes_tui.export.options import ExportOptions
     from hermes_tui.export.report import Report
 
 SUPERLATIVES = {"cost": "costliest", "latency": "slowest", "tokens": "largest"}
 KINDS = {None: "calls", "llm": "model calls", "tool": "tool calls"}
 LIMITS = (20, 50, 100, 500)
-CHARACTERS_PER_TOKEN = 4
 
 
 def measure(call: CallRow, metric: str) -> float:
@@ -32,9 +34,7 @@ def measure(call: CallRow, metric: str) -> float:
     if metric == "tokens":
         usage = call.usage
         return (
-            usage.prompt_tokens + usage.output_tokens
-            if usage
-            else (call.result_chars or 0) / CHARACTERS_PER_TOKEN
+            usage.prompt_tokens + usage.output_tokens if usage else (call.result_chars or 0) / CHARS_PER_TOKEN
         )
     return (call.cost_usd if metric == "cost" else call.latency_ms) or 0
 
@@ -59,11 +59,19 @@ class TopTab(Tab):
     def compose(self) -> ComposeResult:
         yield self.table
 
+    def preset(self, options: ExportOptions) -> None:
+        self.kind, self.limit = options.kind, options.limit or self.limit
+        self._rank_by(options.metric)
+
     def scope(self) -> Scope:
         scope = self.context.scope()
         return replace(
             scope, model=self.only["model"] or scope.model, platform=self.only["platform"] or scope.platform
         )
+
+    def commands(self) -> Iterable[tuple[str, Callable[[], object]]]:
+        for metric, word in SUPERLATIVES.items():
+            yield f"The {word} calls", partial(self._rank_by, metric)
 
     async def load(self) -> None:
         scope, table = self.scope(), self.table

@@ -17,6 +17,7 @@ from hermes_tui.widgets.canvas import PLAIN_BACKGROUNDS, Canvas, Failed
 from hermes_tui.widgets.ink import Cell, Line, Span, fit, wrap
 
 if TYPE_CHECKING:
+    from hermes_tui.export.options import ExportOptions
     from hermes_tui.export.report import Report
     from hermes_tui.screens.context import Context
     from hermes_tui.screens.shell import Shell
@@ -88,6 +89,9 @@ class View(Widget):
     async def report(self) -> Report | None:
         """What `e` exports. With `None`, only a picture of the screen is offered."""
         return None
+
+    def preset(self, options: ExportOptions) -> None:
+        """Take the grouping and order that `--export` was given, before a picture is made."""
 
     def commands(self) -> Iterable[tuple[str, Callable[[], object]]]:
         """Titles and functions for the palette, beyond the keys in `BINDINGS`."""

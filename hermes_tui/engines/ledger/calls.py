@@ -45,7 +45,7 @@ _RANKINGS = {
     ("tool", "latency"): ("latency_ms", "top_tool_latency"),
     ("tool", "tokens"): ("result_chars", "top_tool_chars"),
 }
-_CHARS_PER_TOKEN = 4
+CHARS_PER_TOKEN = 4
 
 
 def session_calls(ledger: Ledger, key: int) -> tuple[CallRow, ...]:
@@ -168,7 +168,7 @@ def top_calls(
     ranked: list[tuple[float, CallRow]] = []
     for each in (kind,) if kind else ("llm", "tool"):
         if ranking := _RANKINGS.get((each, metric)):
-            scale = _CHARS_PER_TOKEN if (each, metric) == ("tool", "tokens") else 1
+            scale = CHARS_PER_TOKEN if (each, metric) == ("tool", "tokens") else 1
             ranked += [
                 (row[-1] / scale, _to_row(row[:-1])) for row in _top(ledger, selection, each, *ranking, limit)
             ]

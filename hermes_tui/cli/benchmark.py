@@ -6,6 +6,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
+from hermes_tui.cli.benchmark_suite import add_commands
 from hermes_tui.cli.parser import add_output_options, subcommands, whole_number
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ FORMATS = ("json", "csv", "md", "html")
 def configure(parser: ArgumentParser) -> None:
     add = subcommands(parser)
     _configure_run(add("run", "compare models on your own prompts", _run))
+    add_commands(add)
 
     add_output_options(add("list", "the stored runs", _list), FORMATS)
 

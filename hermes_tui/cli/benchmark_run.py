@@ -15,6 +15,7 @@ from hermes_tui.cli.benchmark import zone_of
 from hermes_tui.cli.context import warn, workspace_of
 from hermes_tui.cli.output import emit
 from hermes_tui.engines.bench import simulation, wording
+from hermes_tui.engines.bench.background import Opener
 from hermes_tui.engines.bench.models import split_models
 from hermes_tui.engines.bench.past_runs import find_run, open_store
 from hermes_tui.engines.bench.plan import (
@@ -52,16 +53,16 @@ def run(args: Namespace) -> int:
     with open_store(workspace, time.time()) as store:
         plan = _plan(workspace, store, args)
         for note in plan.notes:
-            _say(note)
+            say(note)
         if args.from_history and args.resume is None:
             _show_messages(plan)
         if args.dry_run:
             emit(estimate_report(plan), args)
             return 0
-        _say(describe_estimate(plan.estimates(), plan.run.budget_usd))
+        say(describe_estimate(plan.estimates(), plan.run.budget_usd))
         if args.from_history and args.resume is None and not args.yes:
             _ask_leave(plan)
-        results = read_results(store, _carry_out(plan, store))
+        results = read_results(store, carry_out(lambda: prompt_runner(plan, store)))
     emit_results(results, zone_of(workspace), args)
     return _conclude(results)
 
@@ -117,7 +118,7 @@ def _plan(workspace: Workspace, store: Store, args: Namespace) -> Plan:
         raise UserError("There are no prompts to send. Give --prompts FILE, or --from-history N.")
     chosen = Settings(**settings, profile=workspace.profile)
     run = new_run(workspace, prompts, models or split_models([]), chosen, **shape)
-    _refresh_prices(workspace, chosen)
+    refresh_prices(workspace, chosen.base_url)
     return make_plan(workspace, store, run, chosen)
 
 
@@ -159,9 +160,9 @@ def _check_unchanged(run: Run, settings: dict[str, Any], shape: dict[str, Any]) 
         raise UserError(f"Run {run.id} was started with another {flag}. Leave it out, or start a new run.")
 
 
-def _refresh_prices(workspace: Workspace, settings: Settings) -> None:
+def refresh_prices(workspace: Workspace, base_url: str | None) -> None:
     """Only for those who use OpenRouter, whose new models the embedded table lacks."""
-    if workspace.offline or settings.base_url:
+    if workspace.offline or base_url:
         return
     from hermes_tui.engines.pricing.openrouter import refresh_is_due, refresh_rates
 
@@ -179,7 +180,7 @@ def _check_output(name: str | None) -> None:
 
 
 def _show_messages(plan: Plan) -> None:
-    _say(f"{plural(len(plan.prompts), 'message')} from your history:")
+    say(f"{plural(len(plan.prompts), 'message')} from your history:")
     for item, prompt in plan.prompts.items():
         print(f"{item:>4}  " + clean(prompt.text, multiline=True).replace("\n", "\n      "), file=sys.stderr)
 
@@ -192,12 +193,12 @@ def _ask_leave(plan: Plan) -> None:
         raise UserError("Nothing was sent.")
 
 
-def _carry_out(plan: Plan, store: Store) -> Run:
+def carry_out(opener: Opener) -> Run:
     runner: Runner | None = None
 
     async def go() -> Run:
         nonlocal runner
-        async with prompt_runner(plan, store) as runner:
+        async with opener() as runner:
             return await follow(runner)
 
     try:
@@ -212,14 +213,14 @@ def _conclude(results: Results) -> int:
     run = results.run
     resume = f"hermes-tui benchmark run --resume {run.id}"
     if run.state == "over_budget":
-        _say(f"The budget is spent. To go on with a larger one: {resume} --budget USD")
+        say(f"The budget is spent. To go on with a larger one: {resume} --budget USD")
     elif run.state == "cancelled" or any(trial.outcome.retry for trial in results.trials):
-        _say(f"Every trial that ended is stored. To do the rest: {resume}")
+        say(f"Every trial that ended is stored. To do the rest: {resume}")
     if run.state == "cancelled":
         return _INTERRUPTED
     is_fruitless = all(trial.outcome.error for trial in results.trials)
     return int(run.state == "over_budget" or bool(run.stopped) or is_fruitless)
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     print(clean(message), file=sys.stderr)

@@ -82,3 +82,5 @@ def _print_section(section: Section, *, is_first: bool) -> None:
         sys.stdout.writelines(f"{line(row)}\n" for row in rows)
     for note in section.notes:
         console.print(Text(note, "dim"))
+    for drawing in section.drawings:
+        console.print(Text.assemble("\n", (drawing.title, "bold"), *(f"\n{line}" for line in drawing.lines)))

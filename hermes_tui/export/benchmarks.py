@@ -68,7 +68,7 @@ def benchmarks_report(ledger: Ledger, options: ExportOptions) -> Report:
             if not scope.model
             or scope.model.lower() in (result.model.lower(), result.model.lower().rpartition("/")[2])
         ][: options.limit]
-    rows = [_run_fields(run, ledger.zone, options.redact) | _model_row(result) for run, result in shown]
+    rows = [run_fields(run, ledger.zone, options.redact) | _model_row(result) for run, result in shown]
     spend = total(result.total_spend for _, result in shown)
     totals = {"runs": len({run.id for run, _ in shown}), "requests": sum(row["requests"] for row in rows)}
     columns = [
@@ -84,7 +84,7 @@ def benchmarks_report(ledger: Ledger, options: ExportOptions) -> Report:
     return Report(
         "benchmarks",
         "Benchmarks",
-        totals | _spend_fields(spend),
+        totals | spend_fields(spend),
         rows,
         columns,
         figures=[("Runs", f"{totals['runs']:,}"), ("Cost", wording.spent(spend))],
@@ -95,9 +95,9 @@ def benchmarks_report(ledger: Ledger, options: ExportOptions) -> Report:
 def runs_report(store: Store, zone: tzinfo) -> Report:
     runs = run_rows(store)
     rows = [
-        _run_fields(run, zone)
+        run_fields(run, zone)
         | {"models": run.models, "trials": trials, "planned_trials": run.size}
-        | _spend_fields(spend)
+        | spend_fields(spend)
         for run, trials, spend in runs
     ]
     columns = [
@@ -110,7 +110,7 @@ def runs_report(store: Store, zone: tzinfo) -> Report:
         Column("cost_usd", "Cost", "usd"),
     ]
     notes = [] if rows else ["No run is stored. Start one with `hermes-tui benchmark run`."]
-    totals = {"runs": len(rows), **_spend_fields(total(row.spend for row in runs))}
+    totals = {"runs": len(rows), **spend_fields(total(row.spend for row in runs))}
     return Report("benchmark_runs", "Benchmark runs", totals, rows, columns, notes=notes)
 
 
@@ -126,7 +126,7 @@ def run_report(results: Results, zone: tzinfo, *, with_text: bool = False, redac
         "warmup_requests": sum(trial.slot.warmup for trial in results.trials),
         "warmup_cost_usd": total(result.warmup_spend for result in models).cost_usd,
         "budget_usd": run.budget_usd,
-        **_spend_fields(results.spend),
+        **spend_fields(results.spend),
     }
     prompts = prompts_of(run) if with_text else None
     about = {"iterations": run.iterations, "warmup": run.warmup, "parallel": run.parallel}
@@ -134,7 +134,7 @@ def run_report(results: Results, zone: tzinfo, *, with_text: bool = False, redac
         name: getattr(settings_of(run), name) for name in ("max_tokens", "temperature", "timeout", "agent")
     }
     extra = {
-        "run": _run_fields(run, zone, redact)
+        "run": run_fields(run, zone, redact)
         | about
         | settings
         | {"endpoints": run.spec.get("endpoints", {})},
@@ -221,7 +221,7 @@ def comparison_report(comparison: Comparison, zone: tzinfo) -> Report:
     return Report(
         "benchmark_comparison",
         f"Two runs compared{' (simulated)' if comparison.first.simulated else ''}",
-        {side: _run_fields(run, zone) for side, run in runs.items()},
+        {side: run_fields(run, zone) for side, run in runs.items()},
         rows,
         columns,
         figures=[
@@ -232,7 +232,7 @@ def comparison_report(comparison: Comparison, zone: tzinfo) -> Report:
     )
 
 
-def _run_fields(run: Run, zone: tzinfo, redact: bool = False) -> dict[str, Any]:
+def run_fields(run: Run, zone: tzinfo, redact: bool = False) -> dict[str, Any]:
     return {
         "run_id": run.id,
         "kind": run.kind,
@@ -243,7 +243,7 @@ def _run_fields(run: Run, zone: tzinfo, redact: bool = False) -> dict[str, Any]:
     }
 
 
-def _spend_fields(spend: Spend) -> dict[str, Any]:
+def spend_fields(spend: Spend) -> dict[str, Any]:
     tokens = spend.tokens
     return {
         **{name: tokens and getattr(tokens, name) for name in _TOKEN_CLASSES},
@@ -258,7 +258,7 @@ def _dollars(usd: float | None) -> float | None:
     return usd and round(usd, 12)
 
 
-def _interval_fields(name: str, interval: Interval | None) -> dict[str, float | None]:
+def interval_fields(name: str, interval: Interval | None) -> dict[str, float | None]:
     digits = 12 if name.endswith("usd") else 4
     values = interval[:3] if interval else (None, None, None)
     return {
@@ -274,14 +274,14 @@ def _model_row(result: ModelResult) -> dict[str, Any]:
         "errors": sum(result.errors.values()),
     }
     for measure in MEASURES:
-        row |= _interval_fields(_FIELD_OF[measure], result.measures[measure.name])
+        row |= interval_fields(_FIELD_OF[measure], result.measures[measure.name])
         row[f"{_FIELD_OF[measure]}_rank"] = result.places.get(measure.name)
     graded = result.measures[PASS_RATE.name]
     return {
         **row,
-        **_interval_fields("latency_ms_p95", result.latency_p95),
+        **interval_fields("latency_ms_p95", result.latency_p95),
         "graded_prompts": graded.n if graded else 0,
-        **_spend_fields(result.spend),
+        **spend_fields(result.spend),
         "warmup_cost_usd": _dollars(result.warmup_spend.cost_usd),
         "total_cost_usd": _dollars(result.total_spend.cost_usd),
         "errors_by_kind": result.errors,
@@ -333,7 +333,7 @@ def _trial_row(trial: Trial, zone: tzinfo, prompts: Mapping[str, Prompt] | None)
         "ttft_ms": outcome.ttft_ms and round(outcome.ttft_ms, 3),
         "tokens_per_second": pace and round(pace, 3),
         "calls": trial.spend.requests,
-        **_spend_fields(trial.spend),
+        **spend_fields(trial.spend),
         "passed": None if outcome.score is None else outcome.score == 1,
         "error_type": outcome.error,
         "retries": outcome.details.get("retries", 0),

@@ -70,6 +70,8 @@ def _section(section: Section, heading: str) -> Iterator[str]:
     yield "</tbody></table></div>\n" * has_rows + "".join(
         f"<p>{escape(note)}</p>\n" for note in section.notes
     )
+    for picture in section.drawings:
+        yield f"<figure><figcaption>{_safe(picture.title)}</figcaption>{picture.svg}</figure>\n"
 
 
 def _row(tag: str, cells: Sequence[str], columns: Sequence[Column]) -> str:

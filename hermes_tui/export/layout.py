@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hermes_tui.engines import text
-from hermes_tui.export.report import Chart, Column, Kind, Report, Row
+from hermes_tui.export.report import Chart, Column, Drawing, Kind, Report, Row
 
 
 class Section(NamedTuple):
@@ -17,6 +17,7 @@ class Section(NamedTuple):
     columns: Sequence[Column]
     cells: Iterator[list[str]]
     notes: Sequence[str]
+    drawings: Sequence[Drawing]
 
 
 def sections_of(report: Report) -> Iterator[Section]:
@@ -29,6 +30,7 @@ def sections_of(report: Report) -> Iterator[Section]:
         report.columns,
         ([_cell(row, column) for column in report.columns] for row in rows if report.columns),
         [text.clean(note) for note in report.notes],
+        report.drawings,
     )
     for part in report.parts:
         yield from sections_of(part)

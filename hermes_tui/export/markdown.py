@@ -32,6 +32,10 @@ def as_markdown(report: Report) -> Iterator[str]:
                 has_rows = True
             yield _table_row(cells)
         yield "\n" * has_rows + "".join(f"{_escape(note)}\n\n" for note in section.notes)
+        for drawing in section.drawings:
+            yield (
+                f"## {_escape(drawing.title)}\n\n" + "".join(f"    {line}\n" for line in drawing.lines) + "\n"
+            )
     for warning in report.warnings:
         yield f"> Warning: {_escape(clean(warning))}\n\n"
 

@@ -33,6 +33,14 @@ class Chart(NamedTuple):
     over_time: bool = False
 
 
+class Drawing(NamedTuple):
+    """A picture in characters and as SVG. Whoever makes one has made the text in it safe."""
+
+    title: str
+    lines: Sequence[str]
+    svg: str
+
+
 @dataclass(frozen=True)
 class Report:
     view: str
@@ -55,3 +63,4 @@ class Report:
     """Further reports: sections for people, and `views` in JSON."""
     worded_rows: Sequence[Row] = ()
     """What people see under `columns` in place of `rows`, where a cell holds more than one field."""
+    drawings: Sequence[Drawing] = ()

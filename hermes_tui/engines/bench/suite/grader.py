@@ -1,0 +1,179 @@
+"""A task's automated checks, run in a sandbox of their own on a copy of what the agent left."""
+
+from __future__ import annotations
+
+import ast
+import asyncio
+import json
+import math
+import shutil
+import sys
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+from hermes_tui.engines.bench.suite.agent import Record, Services
+from hermes_tui.engines.bench.suite.box import Box, BoxError, Done, Streams
+from hermes_tui.engines.bench.suite.inside.final_state import digest
+from hermes_tui.engines.bench.suite.line import ModelLine
+from hermes_tui.engines.bench.suite.results import AGENT_HOME, TASK_OUTPUT, restore_tree
+from hermes_tui.engines.bench.suite.sandbox import (
+    HOME,
+    INSIDE,
+    Layout,
+    Mount,
+    Runtime,
+    Sandbox,
+    scratch_folder,
+)
+from hermes_tui.engines.bench.suite.task import WORKSPACE, Dialect, Task, write_files
+from hermes_tui.engines.bench.suite.transcript import last_reply, shaped
+
+GRADER_SECONDS = 240
+NO_JUDGE = "no judge was named"
+NO_BUDGET = "the budget was spent before the judge was asked"
+
+_HERMIT_MODULES = ("_judge", "_transcript_loader")
+_PROGRAMS = "/opt/hermes-tui/inside"
+_START = "import os, sys; sys.path.append(os.path.dirname(sys.argv[1])); import inside.grade as g; g.main()"
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What a grader or a judge made of a trial. With no `score`, `note` says why."""
+
+    score: float | None
+    checks: dict[str, float] = field(default_factory=dict)
+    note: str = ""
+
+
+@dataclass
+class Grader:
+    """For one trial. `judge` is the line over which the checks may call a model."""
+
+    task: Task
+    sandbox: Sandbox
+    runtime: Runtime
+    services: Services
+    judge: ModelLine | None
+    hidden: tuple[str, ...]
+    _missed_judge: bool = False
+
+    async def grade(self, folder: Path, record: Record) -> Marks:
+        with scratch_folder() as scratch:
+            layout = await asyncio.to_thread(self._lay_out, folder, Path(scratch))
+            try:
+                async with self.sandbox.open(layout) as box, asyncio.timeout(GRADER_SECONDS):
+                    done = await self._run(box, record)
+            except TimeoutError:
+                return Marks(None, note=f"the grader took more than {GRADER_SECONDS} s")
+            except BoxError as error:
+                return Marks(None, note=f"the grader could not run: {error}")
+        answer = _answer_in(done)
+        if self._missed_judge:
+            return Marks(None, note=NO_JUDGE)
+        if self.judge and self.judge.over_budget.is_set():
+            return Marks(None, note=NO_BUDGET)
+        failure = self.judge and self.judge.last_failure
+        if problem := answer.get("judge_failure") or (failure and failure.error_type):
+            return Marks(None, note=f"the judge failed: {problem}")
+        if not isinstance(answer.get("result"), dict):
+            return Marks(None, note=f"the grader failed: {answer.get('error') or 'it returned no dict'}")
+        return marks_of(answer["result"], self.task.dialect)
+
+    def _lay_out(self, folder: Path, scratch: Path) -> Layout:
+        workspace, home, task = scratch / "workspace", scratch / "home", self.task
+        # A link could pass the answers off as the agent's own, or without a sandbox lead anywhere.
+        with_links = self.sandbox.isolates and not task.answers
+        restore_tree(folder, TASK_OUTPUT, workspace, with_links=with_links)
+        restore_tree(folder, AGENT_HOME, home / ".hermes", with_links=with_links)
+        if task.answers:
+            shutil.rmtree(workspace / "gt", ignore_errors=True)
+            (workspace / "gt").unlink(missing_ok=True)
+            write_files(task.answers, workspace)
+        mounts = (Mount(INSIDE, _PROGRAMS), *self.services.mounts)
+        if task.dialect is Dialect.WILDCLAW and self.sandbox.isolates:
+            write_files(task.files, scratch / "app")
+            mounts += (Mount(scratch / "app", "/app"),)
+        return Layout(workspace, home, self.runtime, mounts, self.services.env)
+
+    async def _run(self, box: Box, record: Record) -> Done:
+        for port, dial in self.services.ports.items():
+            await box.listen(dial, port)
+        task, is_own = self.task, self.task.dialect is Dialect.OWN
+        request = {
+            "dialect": task.dialect,
+            "code": box.localize(task.grader),
+            "workspace": box.localize(WORKSPACE),
+            "home": box.localize(f"{HOME}/.hermes"),
+            "transcript": shaped(record.transcript, task.dialect),
+            "reply": last_reply(record.transcript),
+            "state": record.state,
+            "seeded": {file.path: digest(file.read()) for file in task.files if is_own},
+            "hidden": self.hidden,
+            "is_sandboxed": self.sandbox.isolates,
+        }
+        command = [box.python, "-I", "-B", "-c", _START, box.localize(_PROGRAMS)]
+        return await box.run(command, env=await self._judge_settings(box), input=json.dumps(request))
+
+    async def _judge_settings(self, box: Box) -> dict[str, str]:
+        """Without a judge they lead to a closed door, so that a grader's own fallback is not taken for one."""
+        if self.judge:
+            found = (await self.judge.base_url_in(box), self.judge.token, self.judge.model.id)
+        else:
+            found = (f"http://127.0.0.1:{await box.listen(self._refuse)}/v1", "none", "none")
+        return dict(zip(("OPENROUTER_BASE_URL", "OPENROUTER_API_KEY", "JUDGE_MODEL"), found, strict=True))
+
+    async def _refuse(self) -> Streams:
+        self._missed_judge = True
+        raise ConnectionRefusedError
+
+
+def missing_package(task: Task, runtime: Runtime) -> str | None:
+    """A package that the checks cannot do without, and that their interpreter lacks."""
+    with warnings.catch_warnings(action="ignore"):
+        nodes = list(ast.walk(ast.parse(task.grader)))
+    optional = {inner for node in nodes if isinstance(node, ast.Try) for inner in ast.walk(node)}
+    names = [
+        alias.name
+        for node in nodes
+        if isinstance(node, ast.Import) and node not in optional
+        for alias in node.names
+    ]
+    names += [
+        node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and node not in optional
+    ]
+    for name in {name.partition(".")[0] for name in names} - {*sys.stdlib_module_names, "", *_HERMIT_MODULES}:
+        if not PathFinder.find_spec(name, [str(folder) for folder in runtime.folders]):
+            return f"its checks import {name}. Install that for {runtime.python}."
+    return None
+
+
+def _answer_in(done: Done) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(answer := json.loads(done.output.rstrip().rpartition("\n")[2]), dict):
+            return answer
+    return {"error": done.last_words}
+
+
+def marks_of(result: dict[str, Any], dialect: Dialect) -> Marks:
+    checks = {
+        name: float(min(1, max(0, value)))
+        for name, value in result.items()
+        if isinstance(value, int | float)
+        and value == value
+        and abs(value) != math.inf
+        and not name.endswith("_usd")
+    }
+    notes = "; ".join(
+        f"{name}: {value}" for name, value in result.items() if isinstance(value, str) and value
+    )
+    marks = Marks(None, checks, notes[:2000])
+    if dialect is not Dialect.PINCH and "overall_score" in checks:
+        return replace(marks, score=checks.pop("overall_score"))
+    if not checks:
+        return Marks(None, note=f"the grader gave no score ({marks.note or 'it returned no number'})")
+    return replace(marks, score=math.fsum(checks.values()) / len(checks))

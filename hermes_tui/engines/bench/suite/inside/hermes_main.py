@@ -1,0 +1,70 @@
+"""Run by Hermes's own interpreter: seeds a home through Hermes's own code, or starts `hermes`."""
+
+from __future__ import annotations
+
+import gc
+import json
+import sys
+import time
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+SEEDED_SESSION = "past_"
+_CACHE_POLICY = "anthropic_prompt_cache_policy"
+
+
+def _seed_jobs(jobs: list[dict[str, Any]]) -> None:
+    for job in jobs:
+        cron = import_module("cron.jobs")
+        is_paused = job.pop("paused", False)
+        made = cron.create_job(**job)
+        if is_paused:
+            cron.pause_job(made["id"])
+
+
+def _seed_sessions(sessions: list[dict[str, Any]]) -> None:
+    for number, session in enumerate(sessions, 1):
+        store, name = import_module("hermes_state").SessionDB(), f"{SEEDED_SESSION}{number}"
+        store.create_session(name, session["source"])
+        if session["title"]:
+            store.set_session_title(name, session["title"])
+        for place, text in enumerate(session["messages"]):
+            store.append_message(name, "assistant" if place % 2 else "user", text)
+        store.end_session(name, "user_exit")
+        store.close()
+        _backdate(store.db_path, name, time.time() - session["days_ago"] * 86_400)
+
+
+def _backdate(path: object, session: str, at: float) -> None:
+    with import_module("sqlite3").connect(path) as database:
+        database.execute("UPDATE sessions SET started_at = ?, ended_at = ? WHERE id = ?", (at, at, session))
+        database.execute("UPDATE messages SET timestamp = ? WHERE session_id = ?", (at, session))
+
+
+def _cache_as_at(provider: str, base_url: str) -> None:
+    """Hermes marks a prompt for caching by its endpoint, and must not take our proxy for that."""
+    with suppress(ImportError, KeyError):
+        helpers = vars(import_module("agent.agent_runtime_helpers"))
+        policy, actual = helpers[_CACHE_POLICY], {"provider": provider, "base_url": base_url}
+        helpers[_CACHE_POLICY] = lambda agent, **given: policy(agent, **{**given, **actual})
+
+
+def main() -> None:
+    # Hermes builds many lasting objects as it starts, and collecting among them is wasted time.
+    gc.set_threshold(500_000)
+    request = json.load(sys.stdin)
+    if "arguments" in request:
+        sys.argv = ["hermes", *request["arguments"]]
+        hermes = import_module("hermes_cli.main")
+        _cache_as_at(*request["endpoint"])
+        try:
+            sys.exit(hermes.main())
+        finally:
+            gc.freeze()
+    _seed_jobs(request["cron_jobs"])
+    _seed_sessions(request["past_sessions"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Carrying a suite's plan out, and grading afterwards what was left ungraded."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+
+from hermes_tui.engines.bench.budget import Budget
+from hermes_tui.engines.bench.models import Model
+from hermes_tui.engines.bench.results import total
+from hermes_tui.engines.bench.runner import Meter, Runner
+from hermes_tui.engines.bench.store import Store
+from hermes_tui.engines.bench.suite.agent import Services
+from hermes_tui.engines.bench.suite.plan import Machine, SuitePlan
+from hermes_tui.engines.bench.suite.results import trial_folder, write_result
+from hermes_tui.engines.bench.trials import Outcome, Run, Slot, Trial
+from hermes_tui.engines.errors import UserError
+
+
+@asynccontextmanager
+async def suite_runner(
+    plan: SuitePlan, store: Store, on_trial: Callable[[Trial], None] | None = None
+) -> AsyncIterator[Runner]:
+    """A new run is stored here."""
+    async with AsyncExitStack() as stack:
+        cluster = None
+        if plan.machine.settings.scheduler:
+            from hermes_tui.engines.bench.suite.cluster import connect
+
+            cluster = await stack.enter_async_context(connect(plan.machine.settings))
+        run = plan.run if plan.run.id else store.create(plan.run)
+
+        async def work(slot: Slot, meter: Meter) -> Outcome:
+            task, folder = plan.tasks[slot.item], trial_folder(run, slot)
+            if cluster:
+                return await cluster.run(task, slot, meter, folder)
+            return await plan.machine.rig.run(task, plan.models[slot.model], meter, folder)
+
+        yield Runner(store, run, work, on_trial)
+
+
+def ungraded(store: Store, run: Run) -> list[Trial]:
+    """The trials that came to an end and have no score."""
+    return [
+        trial for trial in store.trials(run.id) if trial.outcome.score is None and not trial.outcome.error
+    ]
+
+
+async def grade_later(machine: Machine, store: Store, run: Run) -> list[Trial]:
+    """The trials that were ungraded, as they are now. No agent runs, and the run's budget still holds."""
+    tasks = {task.id: task for task in machine.settings.suite().tasks}
+    budget = Budget(run.budget_usd, total(charge.spend for charge in store.charges(run.id)))
+    rig, turn = machine.rig, asyncio.Semaphore(run.parallel)
+
+    async def grade(trial: Trial) -> Trial:
+        slot, folder = trial.slot, trial_folder(run, trial.slot)
+        meter, task = Meter(budget, store, run.id, slot), tasks.get(slot.item)
+        try:
+            if task is None or task.grader_queries_services:
+                raise UserError("its task is gone, or its checks read a database that is. Run it again.")
+            async with turn:
+                model = Model(slot.model, "", slot.model, "")  # only its names are needed, to hide them
+                outcome = await rig.grade(task, model, meter, folder, trial.outcome, Services())
+        except UserError as error:
+            return replace(trial, outcome=replace(trial.outcome, message=str(error)))
+        trial = replace(trial, outcome=outcome, judge_spend=trial.judge_spend.plus(meter.spent["judge"]))
+        store.add_trial(run.id, trial)
+        write_result(folder, outcome, {"model": trial.spend, "judge": trial.judge_spend})
+        return trial
+
+    with store.claim(run.id):
+        return await asyncio.gather(*map(grade, ungraded(store, run)))

@@ -1,0 +1,268 @@
+"""A suite's results: each model's score against its cost, by category too, and what to pick."""
+
+from __future__ import annotations
+
+import statistics
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from hermes_tui.engines.bench import stats
+from hermes_tui.engines.bench.results import total
+from hermes_tui.engines.bench.stats import Interval
+from hermes_tui.engines.bench.store import Charge, Store
+from hermes_tui.engines.bench.suite.results import trial_folder
+from hermes_tui.engines.bench.trials import Run, Spend, Trial
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.text import money, percent, plural
+
+CLOSE_SCORES = 0.05
+"""A cheaper model is recommended over the leader only within this gap, however few the tasks."""
+_SILENT_TASKS = 3
+
+
+class Entry(NamedTuple):
+    trial: Trial
+    category: str
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Means are over the graded tasks, each task's repeats averaged first. `spend` is all that was paid."""
+
+    model: str
+    score: Interval | None
+    by_category: Mapping[str, float]
+    mean_ms: float | None
+    mean_cost_usd: float | None
+    spend: Spend
+    judge_spend: Spend
+    trials: int
+    ungraded: int
+    errors: Mapping[str, int]
+    set_aside: str | None
+    place: str = ""
+    """`best`, `tie` or nothing."""
+    on_front: bool | None = None
+    front_share: float | None = None
+    """How often it stays on the front when the tasks are drawn again."""
+
+
+class Point(NamedTuple):
+    """A model on the tasks that all the plotted ones have graded."""
+
+    model: str
+    cost_usd: float
+    score: float
+    on_front: bool
+
+
+@dataclass(frozen=True)
+class Standings:
+    runs: tuple[Run, ...]
+    models: tuple[Standing, ...]
+    """Best first; those that are set aside come last."""
+    categories: tuple[str, ...]
+    entries: tuple[Entry, ...]
+    points: tuple[Point, ...]
+    pick: str
+    notes: tuple[str, ...]
+
+    @property
+    def ranked(self) -> list[Standing]:
+        return [standing for standing in self.models if not standing.set_aside]
+
+
+def find_suite_run(store: Store, name: str = "") -> Run:
+    """The one named, or the latest."""
+    found = store.run(name) if name else next((run for run in store.runs() if run.kind == "suite"), None)
+    if found is None:
+        raise UserError("No suite has been run. Start one with `hermes-tui benchmark suite --model M`.")
+    if found.kind != "suite":
+        raise UserError(f"Run {found.id} is one of prompts. Use `hermes-tui benchmark show {found.id}`.")
+    return found
+
+
+def read_standings(store: Store, runs: Sequence[Run]) -> Standings:
+    """Several runs count as one, in which a task that a model did twice has two repeats."""
+    entries = [
+        Entry(trial, run.spec["categories"][trial.slot.item], trial_folder(run, trial.slot))
+        for run in runs
+        for trial in store.trials(run.id)
+    ]
+    charges = [charge for run in runs for charge in store.charges(run.id)]
+    names = dict.fromkeys(model for run in runs for model in run.models)
+    own = {name: [entry for entry in entries if entry.trial.slot.model == name] for name in names}
+    stopped = {model: reason for run in runs for model, reason in run.stopped.items()}
+    used_tools = {entry.trial.slot.item for entry in entries if entry.trial.outcome.details.get("tool_calls")}
+    found = {
+        name: _standing(name, own[name], charges, _set_aside(own[name], stopped.get(name), used_tools))
+        for name in names
+    }
+    trials = {name: _graded(own[name]) for name in names if not found[name].set_aside}
+    scores = {
+        name: stats.unit_means((t.slot.item, t.outcome.score or 0) for t in trials[name]) for name in trials
+    }
+    ranking = stats.rank(scores)
+    points, shares = _front(scores, {name: _task_costs(trials[name]) for name in ranking.order})
+    for name in ranking.order if len(ranking.order) > 1 else ():
+        is_first = name == ranking.order[0]
+        place = "best" if is_first and not ranking.tied else "tie" if is_first or name in ranking.tied else ""
+        found[name] = replace(found[name], place=place)
+    for point in points:
+        found[point.model] = replace(
+            found[point.model], on_front=point.on_front, front_share=shares[point.model]
+        )
+    order = [
+        *ranking.order,
+        *sorted(names.keys() - ranking.order, key=lambda n: (bool(found[n].set_aside), n)),
+    ]
+    models = tuple(found[name] for name in order)
+    categories = dict.fromkeys(category for run in runs for category in run.spec["categories"].values())
+    notes = _notes(runs, models, entries, scores, stopped)
+    return Standings(tuple(runs), models, tuple(categories), tuple(entries), points, _pick(models), notes)
+
+
+def _graded(entries: Sequence[Entry]) -> list[Trial]:
+    return [entry.trial for entry in entries if entry.trial.outcome.score is not None]
+
+
+def _task_costs(trials: Sequence[Trial]) -> dict[str, float]:
+    """Only where every call has a price: an unknown cost is not a low one."""
+    return stats.unit_means((t.slot.item, t.spend.known_usd) for t in trials if not t.spend.unpriced)
+
+
+def _mean(values: Mapping[str, float]) -> float | None:
+    return statistics.fmean(values.values()) if values else None
+
+
+def _standing(name: str, entries: list[Entry], charges: list[Charge], set_aside: str | None) -> Standing:
+    graded = [] if set_aside else _graded(entries)
+    scores = stats.unit_means((trial.slot.item, trial.outcome.score or 0) for trial in graded)
+    category_of = {entry.trial.slot.item: entry.category for entry in entries}
+    paid = [charge for charge in charges if charge.slot.model == name]
+    return Standing(
+        name,
+        stats.share_interval(scores.values()),
+        stats.unit_means((category_of[task], score) for task, score in scores.items()),
+        _mean(stats.unit_means((trial.slot.item, trial.outcome.latency_ms or 0) for trial in graded)),
+        _mean(_task_costs(graded)),
+        total(charge.spend for charge in paid if charge.purpose == "model"),
+        total(charge.spend for charge in paid if charge.purpose == "judge"),
+        len(entries),
+        sum(entry.trial.outcome.score is None for entry in entries),
+        Counter(entry.trial.outcome.error for entry in entries if entry.trial.outcome.error),
+        set_aside,
+    )
+
+
+def _set_aside(entries: list[Entry], stopped: str | None, used_tools: set[str]) -> str | None:
+    outcomes = [entry.trial.outcome for entry in entries]
+    if stopped and (not _graded(entries) or any(outcome.error == "no_tools" for outcome in outcomes)):
+        return stopped
+    failed_without = {
+        entry.trial.slot.item
+        for entry, outcome in zip(entries, outcomes, strict=True)
+        if (outcome.details.get("needs_tools") or entry.trial.slot.item in used_tools)
+        and not outcome.error
+        and outcome.score is not None
+        and outcome.score < 1
+    }
+    if len(failed_without) >= _SILENT_TASKS and not any(o.details.get("tool_calls") for o in outcomes):
+        return f"it cannot call tools: it called none in {len(failed_without)} tasks that need them"
+    return None
+
+
+def _front(
+    scores: Mapping[str, Mapping[str, float]], costs: Mapping[str, Mapping[str, float]]
+) -> tuple[tuple[Point, ...], dict[str, float]]:
+    priced = [name for name in costs if costs[name]]
+    shared = sorted(set.intersection(*(set(costs[name]) for name in priced))) if priced else []
+    if not shared:
+        return (), {}
+    by_task = {name: {task: (costs[name][task], scores[name][task]) for task in shared} for name in priced}
+    means = {
+        name: (
+            statistics.fmean(costs[name][t] for t in shared),
+            statistics.fmean(scores[name][t] for t in shared),
+        )
+        for name in priced
+    }
+    front = stats.pareto_front(means)
+    return tuple(Point(name, *means[name], name in front) for name in priced), stats.front_shares(by_task)
+
+
+def _pick(models: Sequence[Standing]) -> str:
+    scored = [(standing, standing.score) for standing in models if standing.score]
+    if not scored:
+        return "There is nothing to pick from: no model has a graded task."
+    (leader, top), tasks = scored[0], plural(scored[0][1].n, "task")
+    if not top.value:
+        return "Pick none of these: no model scored."
+    if len(scored) == 1:
+        return f"{leader.model} scored {percent(top.value)} on {tasks}{_price(leader)}, with no other to compare."
+    dearest = leader.mean_cost_usd or 0
+    cheaper = [
+        (standing.mean_cost_usd, top.value - score.value, standing)
+        for standing, score in scored[1:]
+        if standing.place and standing.mean_cost_usd is not None and standing.mean_cost_usd < dearest
+    ]
+    cheaper.sort(key=lambda found: (found[1] > CLOSE_SCORES, found[0]))
+    headline = f"Pick {leader.model}: it scored highest, {percent(top.value)}{_price(leader)}"
+    if not cheaper:
+        return f"{headline}{'' if leader.place == 'best' else ', though not clearly above the next'}."
+    cost, gap, rival = cheaper[0]
+    saving = f"{min(0.99, 1 - cost / dearest) if cost else 1:.0%} less"
+    if gap <= CLOSE_SCORES:
+        return (
+            f"Pick {rival.model}: no clear difference from {leader.model} on {tasks}, and it costs {saving}."
+        )
+    return f"{headline}; {rival.model} costs {saving}, and its gap of {gap * 100:.0f} points on {tasks} may be noise."
+
+
+def _price(standing: Standing) -> str:
+    cost = standing.mean_cost_usd
+    return "" if cost is None else f" at {money(cost, estimated=standing.spend.estimated)} a task"
+
+
+def _notes(
+    runs: Sequence[Run],
+    models: Sequence[Standing],
+    entries: Sequence[Entry],
+    scores: Mapping[str, Mapping[str, float]],
+    stopped: Mapping[str, str],
+) -> tuple[str, ...]:
+    notes = [f"{one.model} is set aside: {one.set_aside}" for one in models if one.set_aside]
+    notes += [
+        f"{one.model} was stopped: {stopped[one.model]}"
+        for one in models
+        if one.model in stopped and not one.set_aside
+    ]
+    unscored = [
+        e.trial.outcome for e in entries if e.trial.outcome.score is None and e.trial.slot.model in scores
+    ]
+    which = runs[0].id if len(runs) == 1 else "RUN"
+    for has_error, remedy in ((False, f"--grade {which} --judge-model MODEL"), (True, f"--resume {which}")):
+        if found := [outcome for outcome in unscored if bool(outcome.error) == has_error]:
+            notes.append(
+                f"Ungraded and left out of the scores: {plural(len(found), 'trial')} ({found[0].message[:160]}). "
+                f"Try `hermes-tui benchmark suite {remedy}`."
+            )
+    if len({frozenset(found) for found in scores.values() if found}) > 1:
+        notes.append(
+            "The models were not graded on the same tasks. Ties and the front use those that they share."
+        )
+    notes += [
+        f"{one.model}: {plural(one.spend.unpriced, 'call')} of unknown cost; its cost a task leaves those trials out."
+        for one in models
+        if one.spend.unpriced and one.mean_cost_usd is not None
+    ]
+    notes += [
+        f"Run {run.id} is {run.state.replace('_', ' ')}. `hermes-tui benchmark suite --resume {run.id}` goes on."
+        for run in runs
+        if run.state not in ("finished", "running")
+    ]
+    return tuple(notes)

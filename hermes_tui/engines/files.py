@@ -25,6 +25,12 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+# What gets into a file by pasting, and is hard to see or to tell from the parser's words.
+_PASTED = (
+    ("\t", "Use spaces, not tabs."),
+    ("\xa0", "Replace the no-break space near there with a plain one."),
+    ("```", "Remove the ``` lines."),
+)
 
 
 def data_dir() -> Path:
@@ -108,7 +114,9 @@ def parse_yaml(text: str, source: object) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         where = f"{source}, line {mark.line + 1}" if mark else str(source)
-        raise UserError(f"{where}: not valid YAML ({error.problem}). Mend that line.") from error
+        near = text.split("\n")[max(0, mark.line - 1) : mark.line + 1] if mark else []
+        remedy = next((remedy for sign, remedy in _PASTED if sign in "".join(near)), "Mend that line.")
+        raise UserError(f"{where}: not valid YAML ({error.problem}). {remedy}") from error
     except (yaml.YAMLError, ValueError, TypeError) as error:
         reason = str(error).partition("\n")[0]
         raise UserError(f"{source}: not valid YAML ({reason}). Mend the file.") from error

@@ -11,13 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import encoding_of, read_bytes, read_text, write_atomic
+from hermes_tui.engines.files import encoding_of, read_bytes, write_atomic
 from hermes_tui.engines.price_files import OVERRIDES_NAME
 from hermes_tui.engines.pricing import names
 from hermes_tui.engines.pricing.endpoints import UNNAMED_PROVIDERS, Endpoint, classify, provider_name
 from hermes_tui.engines.pricing.local import local_keys
 from hermes_tui.engines.pricing.rates import Rates, Tariff, amount
-from hermes_tui.engines.pricing.user_file import MAX_FILE_BYTES, Entry, FileKind, parse_user_file, sections
+from hermes_tui.engines.pricing.user_file import (
+    Entry,
+    FileKind,
+    parse_user_file,
+    read_user_file,
+    sections,
+)
 from hermes_tui.engines.usage import Route
 
 _HEADER = "# Your own rates, in dollars per 1,000 tokens. A change here reprices past calls too.\n"
@@ -89,7 +95,7 @@ def write_override(
         raise UserError("The call names no model, so no override can match it.")
 
     exists = os.path.lexists(path)
-    text = read_text(path, MAX_FILE_BYTES) if exists else _HEADER
+    text = read_user_file(path) if exists else _HEADER
     before = parse_user_file(text, path, OVERRIDES_FILE, {}).entries
     key = _key_to_write(route, before)
     edited = _with_entry(text if text.endswith("\n") or not text else f"{text}\n", path, key, numbers)

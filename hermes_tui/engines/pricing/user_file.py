@@ -52,7 +52,7 @@ def load_user_file(home: Path, kind: FileKind, earlier: UserFile | None = None) 
     found = UserFile()
     if os.path.lexists(path):
         try:
-            found = parse_user_file(read_text(path, MAX_FILE_BYTES), path, kind, last_good)
+            found = parse_user_file(read_user_file(path), path, kind, last_good)
         except UserError as error:
             kept = " The last good rates stay." if last_good else ""
             found = UserFile(last_good, [clean(f"{error}{kept}")])
@@ -62,6 +62,12 @@ def load_user_file(home: Path, kind: FileKind, earlier: UserFile | None = None) 
         except UserError:
             found.unsaved = True
     return found
+
+
+def read_user_file(path: Path) -> str:
+    """Without what pasting from a chat or a web page adds. Each line keeps its number."""
+    text = read_text(path, MAX_FILE_BYTES).replace("\xa0", " ").expandtabs(4)
+    return re.sub(r"(?m)^```\w* *$", "", text)
 
 
 def parse_user_file(text: str, path: Path, kind: FileKind, last_good: dict[str, Entry]) -> UserFile:
@@ -99,10 +105,10 @@ def sections(text: str, path: Path, kind: FileKind) -> list[tuple[Any, Any]]:
         return []
     try:
         root: Any = yaml.compose(text, Loader=yaml.SafeLoader)
-    except yaml.YAMLError as error:  # stricter than the C parser about tabs
+    except yaml.YAMLError as error:  # stricter than the C parser
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else path
-        raise UserError(f"{where}: not valid YAML. Use spaces, not tabs.") from error
+        raise UserError(f"{where}: not valid YAML. Mend that line.") from error
     pairs = root.value if isinstance(root, yaml.MappingNode) else []
     found = [(key, value) for key, value in pairs if _field_name(key.value) == kind.section]
     strays = [key for key, _ in pairs if "/" in str(key.value)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, ClassVar
 
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from hermes_tui.engines.bench.plan import Plan
     from hermes_tui.export.report import Report
 
-TICK_SECONDS = 0.25
+_TICK_SECONDS, _PREVIEW_SECONDS = 0.25, 5
 
 
 class BenchTab(Tab):
@@ -120,12 +121,16 @@ class BenchTab(Tab):
         if job.runner and self.shell.view is self:
             self.open(RunView(self, job.runner.progress.run))
         self._reload_all()
+        loaded_at = time.monotonic()
         while job.is_going:
-            await asyncio.sleep(TICK_SECONDS)
+            await asyncio.sleep(_TICK_SECONDS)
             if isinstance(view := self.shell.view, RunView):
                 view.tick()
             elif view is self:
                 self.table.redraw()
+                if time.monotonic() - loaded_at > _PREVIEW_SECONDS:
+                    loaded_at = time.monotonic()
+                    self.reload()
         self._reload_all()
         if job.error:
             raise job.error

@@ -62,9 +62,7 @@ class ModelsForm(Form):
         submit: Callable[[Values], Awaitable[bool]],
         intro: Cell = "",
     ) -> None:
-        super().__init__(
-            title, fields, intro=intro, verb="estimate, or search models", submit=self._go, link=_link
-        )
+        super().__init__(title, fields, intro=intro, verb="go on", submit=self._go, link=_link)
         self._workspace, self._estimate = workspace, submit
 
     async def _go(self, values: Values) -> bool:

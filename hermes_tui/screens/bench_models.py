@@ -23,7 +23,7 @@ class ModelPicker(Dialog[list[str]]):
 
     DEFAULT_CSS = """
     ModelPicker TextBox { background: $panel; }
-    ModelPicker #box PagedTable { height: 50vh; }
+    ModelPicker #box PagedTable { height: 45vh; }
     """
     HINTS = (("↑↓", "move"), ("enter", "pick or drop"), ("esc", "done"))
     BINDINGS: ClassVar[list[BindingType]] = [

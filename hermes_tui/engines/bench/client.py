@@ -29,7 +29,7 @@ __all__ = ["Client", "Question", "Reply"]
 MAX_REPLY_BYTES = 32 * 2**20
 LONGEST_WAIT_SECONDS = 300
 _CONNECT_SECONDS = 10
-_FIRST_BACKOFF_SECONDS = 0.5
+_FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 0.5, 30
 _MESSAGE_CHARS = 300
 
 
@@ -70,37 +70,42 @@ class Client:
         """A failure is a `Reply` too. What may have been billed is never sent again. Raises `OverBudget`."""
         retries = 0
         while True:
-            while not self._stop and (wait := self._quiet_until - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
             dialect = (self._limit_field, self._asks_for_usage)
-            reply = await self._attempt(question, meter, purpose)
+            reply = await self._attempt(question, meter, purpose, is_last=retries == self._retries)
             if reply.error == "bad_request" and self._adapt(reply.message) != dialect:
                 continue
-            if reply.error in PASSING and not reply.is_billable and not reply.stops_model:
-                backoff = min(30, _FIRST_BACKOFF_SECONDS * 2**retries) * random.uniform(0.75, 1.25)
-                if reply.retry_after is not None:  # it holds for all of the model's requests
-                    self._quiet_until = max(self._quiet_until, time.monotonic() + reply.retry_after)
-                if retries < self._retries:
-                    retries += 1
-                    await asyncio.sleep(backoff if reply.retry_after is None else 0)
-                    continue
-            return replace(reply, retries=retries) if retries else reply
+            if reply.error not in PASSING or reply.stops_model or retries == self._retries:
+                return replace(reply, retries=retries) if retries else reply
+            if reply.retry_after is None:
+                backoff = min(_LONGEST_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS * 2**retries)
+                await asyncio.sleep(backoff * random.uniform(0.75, 1.25))
+            retries += 1
 
-    async def _attempt(self, question: Question, meter: Meter, purpose: Purpose) -> Reply:
-        model, most = self.model, question.most
-        async with meter.hold(lambda: self._costs.ceiling(model, most, self._timeout)):
-            if self._stop:
-                return self._stop
-            began, reply = time.perf_counter(), Reply()
-            try:
-                reply = await self._send(question)
-            finally:  # a request that is cancelled on its way may be billed all the same
-                if reply.is_billable:
-                    seconds = reply.latency_ms / 1000 if reply.latency_ms else time.perf_counter() - began
-                    meter.charge(
-                        self._costs.spend(model, reply.usage, reply.billed_usd, seconds, most), purpose
-                    )
-            return self._judge(reply, is_budgeted=meter.budget.limit_usd is not None)
+    async def _attempt(self, question: Question, meter: Meter, purpose: Purpose, *, is_last: bool) -> Reply:
+        while not self._stop:
+            if (wait := self._quiet_until - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            async with meter.hold(lambda: self._costs.ceiling(self.model, question.most, self._timeout)):
+                if not self._stop and self._quiet_until <= time.monotonic():  # either may be new by now
+                    reply = await self._send_and_charge(question, meter, purpose)
+                    return self._learn_from(reply, is_last, is_budgeted=meter.budget.limit_usd is not None)
+        return self._stop
+
+    async def _send_and_charge(self, question: Question, meter: Meter, purpose: Purpose) -> Reply:
+        began, reply = time.perf_counter(), Reply(error="cancelled")
+        try:
+            reply = await self._send(question)
+            return reply
+        finally:  # a request that is cancelled on its way may be billed all the same
+            if reply.is_billable:
+                seconds = reply.latency_ms / 1000 if reply.latency_ms else time.perf_counter() - began
+                most = question.most
+                if not reply.error:
+                    written = len((reply.text + reply.reasoning).encode())
+                    most = most._replace(output_tokens=min(written, most.output_tokens))
+                meter.charge(
+                    self._costs.spend(self.model, reply.usage, reply.billed_usd, seconds, most), purpose
+                )
 
     async def _send(self, question: Question) -> Reply:
         request = self._http.build_request("POST", self._url, content=json.dumps(self._body(question)))
@@ -122,9 +127,9 @@ class Client:
             failure = ("timeout", f"No whole answer in {duration(self._timeout * 1000)}")
         except httpx.HTTPError as error:
             if response is None:
-                return Reply(
-                    error="connection", message=str(error) or type(error).__name__, is_billable=False
-                )
+                is_down = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
+                kind = "unreachable" if is_down else "connection"
+                return Reply(error=kind, message=str(error) or type(error).__name__, is_billable=False)
             failure = ("cut_off", "The connection broke in the middle of the answer")
         finally:
             if response is not None:
@@ -133,21 +138,23 @@ class Client:
             return refusal(response.status_code, bytes(body), response.headers.get("retry-after"))
         return _reply(reader.finish(), bytes(body), began, ended, failure)
 
-    def _judge(self, reply: Reply, *, is_budgeted: bool) -> Reply:
+    def _learn_from(self, reply: Reply, is_last: bool, *, is_budgeted: bool) -> Reply:
         """The reply with its message made safe, and marked if the model has to stop."""
+        is_hopeless = reply.error == "unreachable" and (is_last or not self._has_answered)
+        self._has_answered |= reply.error != "unreachable"
         if reply.error is None and (not is_budgeted or self._costs.can_count(self.model)):
-            self._has_answered = True
             return reply
         said = clean(self.model.without_key(reply.message))[:_MESSAGE_CHARS].rstrip(". ")
-        reason = self._reason_to_stop(reply, said)
-        self._has_answered |= reply.error != "connection"
-        if reason is None:
-            return replace(reply, message=f"{said}.")
-        kind = reply.error or "unpriced"
-        self._stop = Reply(error=kind, message=reason, is_billable=False, stops_model=True)
-        return replace(reply, message=reason, stops_model=True)
+        if reason := self._reason_to_stop(reply, said, is_hopeless):
+            self._stop = Reply(
+                error=reply.error or "unpriced", message=reason, is_billable=False, stops_model=True
+            )
+            return replace(reply, message=reason, stops_model=True)
+        if reply.error in PASSING and reply.retry_after:  # it holds for all of the model's requests
+            self._quiet_until = max(self._quiet_until, time.monotonic() + reply.retry_after)
+        return replace(reply, message=f"{said}.")
 
-    def _reason_to_stop(self, reply: Reply, said: str) -> str | None:
+    def _reason_to_stop(self, reply: Reply, said: str, is_unreachable: bool) -> str | None:
         model, address = self.model, public_url(self.model.base_url)
         if reply.error is None:
             return (
@@ -162,7 +169,7 @@ class Client:
                 "no_credit": f"The account at {address} is out of credit ({said}). Add some.",
                 "endpoint": f"{address} is no chat API ({said}). Check the address: most end in /v1.",
             }[reply.error]
-        if reply.error == "connection" and not self._has_answered:
+        if is_unreachable:
             return f"{address} cannot be reached ({said}). Check the address, and that its server is running."
         if reply.retry_after and reply.retry_after > LONGEST_WAIT_SECONDS and reply.error in PASSING:
             return (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 
 from hermes_tui.engines.bench.models import Model
@@ -26,6 +27,8 @@ class Costs:
     def __init__(self, pricer: Pricer) -> None:
         self.pricer = pricer
         self._bills: dict[str, _Bills] = {}
+        self._blind: defaultdict[str, list[Usage]] = defaultdict(list)
+        """Requests that nothing could put a ceiling on. The budget counts them once a bill has come."""
 
     def listed(self, model: Model, usage: Usage, seconds: float | None = None) -> Price:
         return self.pricer.price(model.route, usage, at=time.time(), seconds=seconds)
@@ -46,16 +49,20 @@ class Costs:
             model.route, usage or Usage(), at=time.time(), seconds=seconds, billed_usd=billed_usd
         )
         is_known = usage is not None or price.source in ("provider_billed", "local_model", "subscription")
+        counted, unmetered = usage or Usage(), int(usage is None)
         if is_known and price.cost_usd is not None:
-            self._learn(model, usage or Usage(), price.cost_usd, seconds)
-            unmetered = int(usage is None)
-            return Spend(1, usage or Usage(), price.cost_usd, price.source, price.estimated, 0, unmetered)
+            bills = self._learn(model, counted, price.cost_usd, seconds)
+            owed = sum(
+                self._worst(model, bills, earlier, seconds) for earlier in self._blind.pop(model.name, ())
+            )
+            return Spend(1, counted, price.cost_usd, price.source, price.estimated, 0, unmetered, owed)
         is_local = self.pricer.is_local(model.route)
         if is_local and usage is not None:
             self._bills.setdefault(model.name, _Bills())
-        assumed = self._worst(model, self._bills.get(model.name, _Bills()), most, seconds)
-        source = price.source if is_local else "none"
-        return Spend(1, usage or Usage(), 0.0, source, False, 1, int(usage is None), assumed)
+        assumed = self._worst(model, self._bills.get(model.name, _Bills()), usage or most, seconds)
+        if not assumed and usage is None:
+            self._blind[model.name].append(most)
+        return Spend(1, counted, 0.0, price.source if is_local else "none", False, 1, unmetered, assumed)
 
     def can_count(self, model: Model) -> bool:
         """Whether a budget can follow this model: it is listed or local, or it has sent a bill."""
@@ -71,9 +78,10 @@ class Costs:
         # Whatever the two rates are, neither is above the whole bill shared among its own tokens.
         return max(bills.prompt_usd * most.prompt_tokens, bills.output_usd * most.output_tokens)
 
-    def _learn(self, model: Model, usage: Usage, cost_usd: float, seconds: float) -> None:
+    def _learn(self, model: Model, usage: Usage, cost_usd: float, seconds: float) -> _Bills:
         bills = self._bills.setdefault(model.name, _Bills())
         if listed := self.listed(model, usage, seconds).cost_usd:
             bills.markup = max(bills.markup, cost_usd / listed)
         bills.prompt_usd = max(bills.prompt_usd, cost_usd / max(1, usage.prompt_tokens))
         bills.output_usd = max(bills.output_usd, cost_usd / max(1, usage.output_tokens))
+        return bills

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hermes_tui.engines.bench import simulation
 from hermes_tui.engines.bench.costs import Costs
@@ -22,6 +22,9 @@ from hermes_tui.engines.pricing import Pricer
 from hermes_tui.engines.text import money, plural
 from hermes_tui.engines.usage import Usage
 from hermes_tui.engines.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hermes_tui.engines.bench.suite.trial import Rig
 
 MAX_TRIALS = 200_000
 MAX_PARALLEL = 256
@@ -60,7 +63,6 @@ class Estimate(NamedTuple):
 class Plan:
     """`open_slots` are the trials still to be paid for: all of them, unless the run is resumed."""
 
-    workspace: Workspace
     run: Run
     settings: Settings
     prompts: dict[str, Prompt]
@@ -68,6 +70,8 @@ class Plan:
     costs: Costs
     open_slots: Sequence[Slot]
     notes: tuple[str, ...]
+    rig: Rig | None = None
+    """The agent and its sandbox, where the prompts go through one."""
 
     @property
     def destinations(self) -> str:
@@ -195,16 +199,14 @@ def make_plan(workspace: Workspace, store: Store, run: Run, settings: Settings |
     run = with_settings(replace(run, spec={**run.spec, "endpoints": endpoints}), settings)
     done = {trial.slot for trial in store.trials(run.id) if not trial.outcome.retry} if run.id else set()
     slots = [slot for slot in run.slots() if slot not in done]
-    return Plan(
-        workspace,
-        run,
-        settings,
-        prompts_of(run),
-        models,
-        Costs(pricer),
-        slots,
-        (*run.spec.get("warnings", ()), *notes, *pricer.warnings),
-    )
+    costs, rig = Costs(pricer), None
+    if settings.agent:
+        from hermes_tui.engines.bench.suite.hermes_agent import check_agent
+
+        rig = check_agent(workspace, costs, no_sandbox=settings.no_sandbox)
+        notes += ["The agent runs with no sandbox: it can do whatever you can."] * settings.no_sandbox
+    notes = [*run.spec.get("warnings", ()), *notes, *pricer.warnings]
+    return Plan(run, settings, prompts_of(run), models, costs, slots, tuple(notes), rig)
 
 
 def _check(run: Run, settings: Settings) -> None:
@@ -218,6 +220,8 @@ def _check(run: Run, settings: Settings) -> None:
     ):
         if not least <= value <= most:
             raise UserError(f"The number of {name} cannot be {value:,}. Give one from {least:,} to {most:,}.")
+    if settings.temperature is not None and settings.agent:
+        raise UserError("The agent chooses its own temperature. Leave out --temperature, or --agent.")
     if settings.temperature is not None and not 0 <= settings.temperature <= 2:
         raise UserError(f"The temperature cannot be {settings.temperature}. Give one from 0 to 2.")
     if run.size > MAX_TRIALS:

@@ -3,42 +3,56 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
 
 from hermes_tui.engines.bench.client import Client
 from hermes_tui.engines.bench.plan import Plan
 from hermes_tui.engines.bench.prompts import Prompt
-from hermes_tui.engines.bench.replies import Reply
+from hermes_tui.engines.bench.replies import Question, Reply
 from hermes_tui.engines.bench.runner import Meter, Runner
 from hermes_tui.engines.bench.store import Store
-from hermes_tui.engines.bench.trials import Outcome, Slot, Trial
+from hermes_tui.engines.bench.trials import Outcome, Slot
+
+if TYPE_CHECKING:
+    from hermes_tui.engines.bench.suite.trial import Rig
+
+Ask = Callable[[str, Question, Meter], Awaitable[Reply]]
 
 
 @asynccontextmanager
-async def prompt_runner(
-    plan: Plan, store: Store, on_trial: Callable[[Trial], None] | None = None
-) -> AsyncIterator[Runner]:
+async def prompt_runner(plan: Plan, store: Store) -> AsyncIterator[Runner]:
     """A runner with its clients open. A new run is stored here."""
     async with AsyncExitStack() as stack:
-        models, settings = plan.models, plan.settings
-        if plan.run.simulated:
-            from hermes_tui.engines.bench import simulated_server, simulation
-
-            address = await stack.enter_async_context(simulated_server.serve(plan.costs.pricer))
-            models = {name: simulation.model_at(name, address) for name in models}
-        clients = {
-            name: await stack.enter_async_context(
-                Client(model, plan.costs, timeout=settings.timeout, retries=settings.retries)
-            )
-            for name, model in models.items()
-        }
+        ask = _through_agent(plan, plan.rig) if plan.rig else await _directly(plan, stack)
 
         async def work(slot: Slot, meter: Meter) -> Outcome:
-            reply = await clients[slot.model].ask(plan.question(slot.item), meter)
+            reply = await ask(slot.model, plan.question(slot.item), meter)
             return reply.outcome(await _check(plan.prompts[slot.item], reply))
 
-        yield Runner(store, plan.run if plan.run.id else store.create(plan.run), work, on_trial)
+        yield Runner(store, plan.run if plan.run.id else store.create(plan.run), work)
+
+
+async def _directly(plan: Plan, stack: AsyncExitStack) -> Ask:
+    models, settings = plan.models, plan.settings
+    if plan.run.simulated:
+        from hermes_tui.engines.bench import simulated_server, simulation
+
+        address = await stack.enter_async_context(simulated_server.serve(plan.costs.pricer))
+        models = {name: simulation.model_at(name, address) for name in models}
+    clients = {}
+    for name, model in models.items():
+        client = Client(model, plan.costs, timeout=settings.timeout, retries=settings.retries)
+        clients[name] = await stack.enter_async_context(client)
+    return lambda name, question, meter: clients[name].ask(question, meter)
+
+
+def _through_agent(plan: Plan, rig: Rig) -> Ask:
+    from hermes_tui.engines.bench.suite.hermes_agent import ask_hermes
+
+    timeout = plan.settings.timeout
+    return lambda name, question, meter: ask_hermes(rig, plan.models[name], question, meter, timeout=timeout)
 
 
 async def _check(prompt: Prompt, reply: Reply) -> bool | None:

@@ -19,7 +19,7 @@ KEPT_CHARS = 50_000
 """Of an answer, in the store."""
 FATAL = ("auth", "unknown_model", "no_credit", "endpoint")
 """Kinds of error that no later request to the model will escape."""
-PASSING = ("rate_limit", "server", "connection")
+PASSING = ("rate_limit", "server", "connection", "unreachable")
 """Kinds of error that are worth another attempt."""
 
 _TEMPLATE_TOKENS = 64  # what a chat template may add to the messages

@@ -131,7 +131,7 @@ class Results:
             )
         elif spend.unpriced:
             notes.append(
-                f"The cost leaves out {plural(spend.unpriced, 'request')} with no usage or no price."
+                f"The cost leaves out {plural(spend.unpriced, 'request')} of unknown usage or price."
             )
         return notes
 
@@ -159,9 +159,11 @@ def measured_trials(trials: Iterable[Trial]) -> defaultdict[str, list[Trial]]:
 
 def results_of(run: Run, trials: Sequence[Trial], charges: Sequence[Charge]) -> Results:
     measured = measured_trials(trials)
+    # Who looks again after every trial will sooner or later see a winner in the noise.
+    ranked = () if run.state == "running" else run.models
     rankings = {
         measure: stats.rank(
-            {model: measure.units(measured[model]) for model in run.models},
+            {model: measure.units(measured[model]) for model in ranked},
             lowest_wins=measure.lowest_wins,
             smooth=measure is not PASS_RATE,
         )

@@ -1,0 +1,377 @@
+"""Whether what a plugin registered will work when Hermes calls it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from hermes_tui.engines.audit.features import Features, Handler, Tool
+from hermes_tui.engines.audit.findings import Finding, Site, did_you_mean, finding, listed
+from hermes_tui.engines.audit.registrations import Registrar, Registration
+from hermes_tui.engines.audit.trace.state import Raised, unset_variable
+from hermes_tui.engines.audit.trace.values import (
+    UNKNOWN,
+    Arguments,
+    Class,
+    Coroutine,
+    External,
+    Function,
+    Instance,
+    Module,
+    NotConcrete,
+    Partial,
+    Table,
+    Unknown,
+    Value,
+    concrete,
+    kind_of,
+    options_of,
+)
+from hermes_tui.engines.hermes.plugin_contract import NEWEST, Keywords, built_in_contract
+
+# The declarative manifest's hooks that Hermes does not have, and the nearest that it has.
+REAL_HOOKS = {
+    "on_message": "pre_llm_call",
+    "on_tool_call": "pre_tool_call",
+    "on_tool_result": "post_tool_call",
+    "on_error": "api_request_error",
+    "on_startup": "on_session_start",
+    "on_shutdown": "on_session_finalize",
+}
+_BASES = {
+    "register_context_engine": "ContextEngine",
+    "register_image_gen_provider": "ImageGenProvider",
+    "register_video_gen_provider": "VideoGenProvider",
+    "register_web_search_provider": "WebSearchProvider",
+    "register_browser_provider": "BrowserProvider",
+    "register_dashboard_auth_provider": "DashboardAuthProvider",
+    "register_secret_source": "SecretSource",
+    "register_tts_provider": "TTSProvider",
+    "register_transcription_provider": "TranscriptionProvider",
+}
+_NOT_CALLABLE = "Pass the function itself, without quotes and without calling it."
+
+
+def real_hook(name: str, hooks: Iterable[str]) -> str:
+    """What to do about a hook that Hermes does not have."""
+    hooks = list(hooks)
+    if REAL_HOOKS.get(name) in hooks:
+        return f"Use `{REAL_HOOKS[name]}`, the nearest real hook."
+    if name in built_in_contract().hooks:
+        return f"Upgrade Hermes: {NEWEST} has it."
+    return did_you_mean(name, hooks, "`hermes-tui plugins hooks` lists the real ones.")
+
+
+class Callbacks:
+    def __init__(self, walk: Registrar) -> None:
+        self.walk, self.contract = walk, walk.world.contract
+        self.features = Features()
+
+    def examine(self) -> Features:
+        for each in self.walk.registrations:
+            kind = each.method.removeprefix("register_")
+            if kind == "hook":
+                self.features.hooks += self._event(each, "hook", self.contract.hooks)
+            elif kind == "middleware":
+                self.features.middleware += self._event(each, "middleware", self.contract.middleware)
+            elif kind == "tool":
+                self.features.tools += self._tool(each)
+            elif kind == "command":
+                self.features.commands += self._command(each)
+            else:
+                self._provider(each)
+                self.features.others.append(kind.replace("_", " "))
+        self.features.others = list(dict.fromkeys(self.features.others))
+        return self.features
+
+    def _report(self, code: str, site: Site, message: str, fix: str) -> None:
+        self.walk.report(finding(code, site, message, fix))
+
+    def _name(self, each: Registration, what: str, value: Value) -> str | None:
+        if isinstance(value, str):
+            return value
+        if isinstance(value, Function | Partial | Table):
+            message = f"`{each.method}` is given something other than text for the {what}'s name."
+            self._report("ctx_bad_call", each.site, message, "Give the name first.")
+        else:
+            self.features.is_complete = False
+            message = f"The {what}'s name is computed as the plugin runs."
+            self._report(
+                "cannot_tell", each.site, message, "Write the name as a constant, so that it can be checked."
+            )
+        return None
+
+    def _event(self, each: Registration, what: str, known: Mapping[str, Keywords | None]) -> list[Handler]:
+        first, second = [each.values.get(p.arg, UNKNOWN) for p in self.contract.methods[each.method].args[:2]]
+        if (event := self._name(each, what, first)) is None:
+            return []
+        if event not in known:
+            other = self.contract.middleware if what == "hook" else self.contract.hooks
+            fix = (
+                f"Use `register_{'middleware' if what == 'hook' else 'hook'}`."
+                if event in other
+                else real_hook(event, known)
+            )
+            message = f"Hermes {self.contract.version} has no {what} `{event}`, so this is never called."
+            fault = finding("hook_unknown", each.site, message, fix)
+            self.walk.report(
+                fault
+                if each.is_sure or not self._has_sure_hook()
+                else fault.softened("It is registered only under some conditions.")
+            )
+            return [_handler(event, second, each, is_sound=False)]
+        keywords = known[event]
+        names = [keywords.always + keywords.sometimes, keywords.always] if keywords else [()]
+        calls = [
+            Arguments([], dict.fromkeys(some, UNKNOWN), is_open=not keywords) for some in dict.fromkeys(names)
+        ]
+        faults, result = self._try(each, second, f"`{event}`", "hook_signature", calls)
+        if isinstance(result, Coroutine):
+            message = (
+                f"`{result.function.name}` is async, and Hermes does not await a {what}: its body never runs."
+            )
+            faults.append(finding("hook_async", result.function.site, message, "Make it a plain `def`."))
+        if not self.contract.is_tested:
+            reason = f"That is so in the versions that we know; Hermes {self.contract.version} may differ."
+            faults = [fault.softened(reason) if fault.code.startswith("hook_") else fault for fault in faults]
+        return [self._judged(event, second, each, faults)]
+
+    def _has_sure_hook(self) -> bool:
+        return any(each.is_sure for each in self.walk.registrations)
+
+    def _judged(self, event: str, callback: Value, each: Registration, faults: list[Finding]) -> Handler:
+        for fault in faults:
+            self.walk.report(fault)
+        return _handler(event, callback, each, is_sound=all(fault.severity != "error" for fault in faults))
+
+    def _try(
+        self,
+        each: Registration,
+        callback: Value,
+        role: str,
+        code: str,
+        calls: list[Arguments],
+        *,
+        awaits: bool = False,
+    ) -> tuple[list[Finding], Value]:
+        """Call it as Hermes would, in each of the ways: what goes wrong, and what it returns."""
+        walk = self.walk
+        callback = walk.opened(callback)
+        if isinstance(callback, Module | Coroutine) or kind_of(callback):
+            return [
+                finding(
+                    "ctx_bad_call", each.site, f"What is given for {role} is not a function.", _NOT_CALLABLE
+                )
+            ], UNKNOWN
+        if any(isinstance(option, Unknown | External) for option in options_of(callback)):
+            message = f"The function for {role} can't be followed, so its parameters are unknown."
+            return [finding("cannot_tell", each.site, message, "Check that it accepts `**kwargs`.")], UNKNOWN
+        if (function := _function_of(callback)) and function.is_generator:
+            message = f"`{function.name}` is a generator, so calling it does not run its body."
+            return [finding(code, function.site, message, "Use `return`, not `yield`.")], UNKNOWN
+
+        def call(given: Arguments) -> Value:
+            result = walk.enter(callback, given)
+            if awaits and isinstance(result, Coroutine):
+                return Coroutine(result.function, result.scope, walk.awaited(result))
+            return result
+
+        swallowed, result = len(walk.swallowed), UNKNOWN
+        for given in calls:
+            try:
+                result = walk.later(lambda given=given: call(given))  # type: ignore[misc]
+            except Raised as raised:
+                return self._failure(raised, role, code, given), UNKNOWN
+        hidden = [fault for fault, is_lost in walk.swallowed[swallowed:] if is_lost]
+        del walk.swallowed[swallowed:]
+        return [fault.softened("The plugin catches this, and goes on.") for fault in hidden[:1]], result
+
+    def _failure(self, raised: Raised, role: str, code: str, given: Arguments) -> list[Finding]:
+        if raised.is_deliberate or raised.fault.severity != "error":
+            return []
+        if not (raised.function and raised.is_at_entry):
+            return [replace(raised.fault, message=f"{raised.fault.message} So every call of {role} fails.")]
+        if code == "command_signature":
+            fix = "Give it one parameter, for the text after the command."
+        elif code == "tool_signature":
+            fix = "Write it as `(args, **kwargs)`." if given.positional else "Give it no parameters."
+        elif raised.problem.startswith("does not accept"):
+            fix = "Add `**kwargs` to its parameters."
+        else:
+            fix = f"Take only these, and `**kwargs`: {', '.join(given.keywords)}."
+        message = f"`{raised.function.name}` {raised.problem}, so every call of {role} fails."
+        return [finding(code, raised.function.site, message, fix)]
+
+    def _tool(self, each: Registration) -> list[Tool]:
+        walk, values = self.walk, each.values
+        if (name := self._name(each, "tool", values.get("name", UNKNOWN))) is None:
+            return []
+        callback, role = values.get("handler", UNKNOWN), f"the tool `{name}`"
+        given = Arguments([Unknown(dict)], dict.fromkeys(self.contract.tool_keywords, UNKNOWN))
+        before = len(walk.findings)
+        faults, result = self._try(each, callback, role, "tool_signature", [given], awaits=True)
+        is_async = None if each.is_open and "is_async" not in values else walk.truth(values.get("is_async"))
+        faults += self._result_faults(each, callback, result, is_async)
+        if values.get("check_fn") is not None:
+            # A tool that checks first is not offered while its package is missing.
+            del walk.findings[before:]
+            faults = [
+                f.softened("The tool has a `check_fn`, which may hide it.", "unknown")
+                if f.code == "import_missing"
+                else f
+                for f in faults
+            ]
+            faults += self._availability(each, role)
+        faults += self._schema_faults(each, name)
+        toolset = values.get("toolset")
+        handler = self._judged(name, callback, each, faults)
+        return [
+            Tool(
+                name,
+                toolset if isinstance(toolset, str) else "?",
+                handler,
+                _schema(values.get("schema")),
+                walk.truth(values.get("override")) is not False,
+            )
+        ]
+
+    def _result_faults(
+        self, each: Registration, callback: Value, result: Value, is_async: bool | None
+    ) -> list[Finding]:
+        function = result.function if isinstance(result, Coroutine) else _function_of(callback)
+        name, site = (function.name, function.site) if function else ("the handler", each.site)
+        if isinstance(result, Coroutine):
+            if is_async is False:
+                message = (
+                    f"`{name}` is async, but the tool is not registered as such, so it is never awaited."
+                )
+                return [finding("tool_signature", each.site, message, "Pass `is_async=True`.")]
+            result = result.result
+        elif is_async and all(map(kind_of, options_of(result))):
+            message = f"The tool is registered with `is_async=True`, but `{name}` is not async."
+            return [finding("tool_signature", each.site, message, "Drop `is_async=True`.")]
+        options = options_of(result)
+        wrong = [kind for option in options if (kind := _wrong_result(option))]
+        if not self.contract.checks_tool_results or not wrong:
+            return []
+        message = f"`{name}` returns {wrong[-1]}, which Hermes replaces with an error."
+        fault = finding("tool_result_type", site, message, "Return text, such as `json.dumps(result)`.")
+        if len(wrong) == len(options):
+            return [fault]
+        return [] if set(wrong) == {"nothing"} else [fault.softened("It does so only in some cases.")]
+
+    def _availability(self, each: Registration, role: str) -> list[Finding]:
+        faults, result = self._try(
+            each, each.values["check_fn"], f"the `check_fn` of {role}", "tool_signature", [Arguments()]
+        )
+        if result is False or result is None:
+            message = f"The `check_fn` of {role} is false here, so the model is not offered it."
+            faults.append(
+                finding("tool_unavailable", each.site, message, "Provide what it checks for.", "unknown")
+            )
+        elif isinstance(result, Unknown) and result.unset and not self.walk.trusted:
+            faults.append(
+                replace(
+                    unset_variable(result.unset, each.site, "Its tools may not be offered"),
+                    line=None,
+                    verdict="ok",
+                )
+            )
+        return [fault for fault in faults if fault.code != "cannot_tell"]
+
+    def _schema_faults(self, each: Registration, name: str) -> list[Finding]:
+        schema = each.values.get("schema", UNKNOWN)
+        fix = 'Pass `{"description": …, "parameters": {"type": "object", "properties": …}}`.'
+        if isinstance(schema, Function | Partial) or kind_of(schema) not in (None, dict):
+            return [finding("ctx_bad_call", each.site, f"The schema of `{name}` is not a dict.", fix)]
+        if isinstance(schema, Table) and schema.is_exact and "parameters" not in schema.values:
+            if misplaced := [
+                key
+                for key in ("function", "input_schema", "inputSchema", "properties")
+                if key in schema.values
+            ]:
+                message = f"The schema of `{name}` has {listed(misplaced)} but no `parameters`, so the model sees no arguments."
+                return [finding("tool_schema", each.site, message, fix)]
+        return []
+
+    def _command(self, each: Registration) -> list[Handler]:
+        if (name := self._name(each, "command", each.values.get("name", UNKNOWN))) is None:
+            return []
+        name, callback = (
+            name.lower().strip().lstrip("/").replace(" ", "-"),
+            each.values.get("handler", UNKNOWN),
+        )
+        if name in self.contract.commands:
+            faults = [
+                finding(
+                    "name_taken",
+                    each.site,
+                    f"`/{name}` is built into Hermes, so this one is skipped.",
+                    "Rename the command.",
+                )
+            ]
+        elif not name:
+            faults = [
+                finding(
+                    "ctx_bad_call", each.site, "The command's name is empty, so it is skipped.", "Name it."
+                )
+            ]
+        else:
+            faults, _ = self._try(
+                each, callback, f"`/{name}`", "command_signature", [Arguments([Unknown(str)])], awaits=True
+            )
+        return [self._judged(name, callback, each, faults)]
+
+    def _provider(self, each: Registration) -> None:
+        if not (base := _BASES.get(each.method)):
+            return
+        value = next(iter(each.values.values()), UNKNOWN)
+        if isinstance(value, Class):
+            message = f"`{each.method}` is given the class `{value.name}`, not an instance, and ignores it."
+            self._report("provider_invalid", each.site, message, f"Pass `{value.name}()`.")
+        elif kind_of(value) or (
+            isinstance(value, Instance)
+            and all(isinstance(a, Class) and a.name != base for a in self.walk.lineage(value.cls))
+        ):
+            message = f"`{each.method}` ignores what it is given, which is not a `{base}`."
+            self._report("provider_invalid", each.site, message, f"Derive the class from Hermes's `{base}`.")
+
+
+def _function_of(callback: Value) -> Function | None:
+    while isinstance(callback, Partial):
+        callback = callback.function
+    return callback if isinstance(callback, Function) else None
+
+
+def _handler(event: str, callback: Value, each: Registration, *, is_sound: bool) -> Handler:
+    name = "?"
+    if function := _function_of(callback):
+        wrapped = function.attributes.get("__name__")
+        name = f"{function.site.file.stem}:{wrapped if isinstance(wrapped, str) else function.name}"
+    elif isinstance(callback, Instance | Class | External):
+        name = callback.cls.name if isinstance(callback, Instance) else callback.name
+    return Handler(event, name, each.site, each.is_sure, is_sound)
+
+
+def _wrong_result(value: Value) -> str | None:
+    if isinstance(value, Instance):
+        return (
+            None if any(not isinstance(base, Class) for base in value.cls.bases) else f"a `{value.cls.name}`"
+        )
+    if isinstance(value, Table) and "_multimodal" in value.values:
+        return None
+    kind = kind_of(value)
+    return (
+        None
+        if kind in (None, str)
+        else "nothing"
+        if value is None
+        else f"a `{getattr(kind, '__name__', '')}`"
+    )
+
+
+def _schema(value: Value) -> dict[str, object] | None:
+    try:
+        return concrete(value, placeholder="") if isinstance(value, Table) else None
+    except NotConcrete:
+        return None

@@ -1,0 +1,244 @@
+"""Loading one plugin on paper, the way that its loader would."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from hermes_tui.engines.audit.callbacks import Callbacks
+from hermes_tui.engines.audit.features import Features
+from hermes_tui.engines.audit.findings import Site, finding
+from hermes_tui.engines.audit.registrations import PROVIDER_METHODS, Registrar
+from hermes_tui.engines.audit.trace.imports import NAMESPACE
+from hermes_tui.engines.audit.trace.state import Raised, World, made, unset_variable
+from hermes_tui.engines.audit.trace.values import (
+    Arguments,
+    Class,
+    Coroutine,
+    External,
+    Function,
+    Module,
+    Unknown,
+    Value,
+    kind_of,
+)
+from hermes_tui.engines.hermes.packages import EntryPoint, Location
+from hermes_tui.engines.hermes.plugin_discovery import Candidate, Loader
+
+_PROVIDER_BASES = {"memory": "MemoryProvider", "cron": "CronScheduler", "engine": "ContextEngine"}
+_ADD_REGISTER = "Add `def register(ctx):` to __init__.py."
+
+
+def read_code(world: World, candidate: Candidate, loader: Loader, *, may_override: bool = False) -> Features:
+    install = world.packages.install
+    trusted = (
+        candidate.source == "bundled"
+        and install is not None
+        and candidate.path.is_relative_to(install.source)
+    )
+    walk = Registrar(
+        world, candidate, loader, trusted=trusted, may_override=may_override or candidate.source == "bundled"
+    )
+    has_loaded = False
+    try:
+        with walk.within_limits():
+            has_loaded = _load(walk, loader)
+    except Raised as raised:
+        walk.report(raised.fault)
+    features = Callbacks(walk).examine() if loader == "general" else _provided(walk, loader)
+    features.has_loaded = has_loaded
+    features.is_complete &= not (walk.has_lost_context or walk.late_methods)
+    if has_loaded:
+        _explain_idleness(walk, features, loader)
+    features.findings = walk.findings
+    features.skipped = walk.skipped
+    return features
+
+
+def _load(walk: Registrar, loader: Loader) -> bool:
+    candidate = walk.candidate
+    if candidate.entry_point:
+        module = _entry_point(walk, candidate.entry_point)
+    else:
+        walk.modules[NAMESPACE] = External(NAMESPACE)
+        module = walk.load(
+            _module_name(candidate), Location(candidate.path / "__init__.py", (candidate.path,))
+        )
+    if loader == "model":
+        return True
+    if loader == "general":
+        return module is not None and _register(walk, module)
+    return _provide(walk, module, loader)
+
+
+def _module_name(candidate: Candidate) -> str:
+    if candidate.source == "bundled" and candidate.loader == "memory":
+        return f"plugins.memory.{candidate.path.name}"
+    return f"{NAMESPACE}.{re.sub(r'[-.]', '_', candidate.key.replace('/', '__'))}"
+
+
+def _entry_point(walk: Registrar, point: EntryPoint) -> Value:
+    name, _, attributes = point.target.partition(":")
+    walk.own_packages.add(name.partition(".")[0])
+    site = walk.origin = Site(point.file, point.line)
+    if location := walk.world.packages.locate(name.partition(".")[0]):
+        walk.folder = next(iter(location.folders), walk.folder)
+    value = walk.import_module(name)
+    for attribute in filter(None, attributes.split(".")):
+        value = (
+            walk.import_from(value, attribute)
+            if isinstance(value, Module)
+            else walk.attribute(value, attribute)
+        )
+    value = walk.opened(value)
+    if isinstance(value, Function) and "register" not in value.attributes:
+        message = f"The entry point names the function `{attributes}`, but Hermes looks for `register` inside what is named."
+        walk.report(
+            finding(
+                "entry_point_function", site, message, f"Drop `:{attributes}`, and install the package again."
+            )
+        )
+        return None
+    return value
+
+
+def _register(walk: Registrar, module: Value) -> bool:
+    site = Site(module.source.path) if isinstance(module, Module) and module.source else walk.site
+    register = (
+        walk.opened(walk.attribute(module, "register"))
+        if walk.has_attribute(module, "register") is not False
+        else None
+    )
+    if register is None:
+        walk.report(
+            finding(
+                "register_missing",
+                site,
+                "There is no `register` for Hermes to call.",
+                _where_register_is(walk, module),
+            )
+        )
+        return False
+    if isinstance(register, Module) or kind_of(register):
+        what = "a module" if isinstance(register, Module) else "not a function"
+        fix = (
+            "Import the function from it: `from .register import register`."
+            if isinstance(register, Module)
+            else _ADD_REGISTER
+        )
+        walk.report(
+            finding("register_signature", site, f"`register` is {what}, so Hermes can't call it.", fix)
+        )
+        return False
+    if isinstance(register, Unknown | External):
+        walk.has_lost_context = True
+        if not walk.findings:
+            walk.report(
+                finding(
+                    "cannot_tell", site, "`register` comes from code that can't be followed.", _ADD_REGISTER
+                )
+            )
+        return False
+    try:
+        result = walk.enter(register, Arguments([walk.context]))
+    except Raised as raised:
+        if not (raised.function and raised.is_at_entry):
+            raise
+        message = f"`{raised.function.name}` {raised.problem}."
+        walk.report(
+            finding("register_signature", raised.function.site, message, "Write it as `def register(ctx):`.")
+        )
+        return False
+    function = result.function if isinstance(result, Coroutine) else register
+    if isinstance(function, Function) and (function.is_async or function.is_generator):
+        del walk.registrations[:]
+        message = f"`{function.name}` is {'async' if function.is_async else 'a generator'}, so Hermes's call never runs its body."
+        walk.report(finding("register_signature", function.site, message, "Make it a plain `def`."))
+        return False
+    return True
+
+
+def _where_register_is(walk: Registrar, module: Value) -> str:
+    if not isinstance(module, Module):
+        return "Name the module that has `register` in the entry point."
+    for name, value in module.names.items():
+        if isinstance(value, Function) and ".register_" in value.text and len(value.node.args.args) == 1:
+            return f"Rename `{name}` to `register`."
+    for folder in module.folders:
+        for name in sorted(walk.world.packages.listing(folder))[:50]:
+            if name.endswith(".py") and name != "__init__.py":
+                if "\ndef register(" in f"\n{walk.world.sources.read(folder / name, trusted=True).text}":
+                    return f"Add `from .{Path(name).stem} import register` to __init__.py."
+    return _ADD_REGISTER
+
+
+def _provide(walk: Registrar, module: Module, loader: Loader) -> bool:
+    """A provider's loader calls `register` if there is one, and else looks for a class of the right kind."""
+    failure = None
+    try:
+        if "register" in module.names:
+            walk.enter(made(module.names["register"]), Arguments([walk.context]))
+    except Raised as raised:
+        failure = raised
+    if not failure and any(each.method == PROVIDER_METHODS[loader] for each in walk.registrations):
+        return True
+    for cls in (made(value) for _, value in sorted(module.names.items())):
+        line = walk.lineage(cls)[1:] if isinstance(cls, Class) else []
+        if any(getattr(base, "name", "").endswith(_PROVIDER_BASES[loader]) for base in line):
+            try:
+                walk.scope, walk.line = cls.scope, cls.line
+                walk.call(
+                    walk.attribute(walk.context, PROVIDER_METHODS[loader]),
+                    Arguments([walk.instantiate(cls, Arguments())]),
+                )
+            except Raised as raised:
+                failure = failure or raised
+            else:
+                if failure:
+                    walk.report(failure.fault.softened(f"Hermes falls back on `{cls.name}()`.", "ok"))
+                return True
+    if failure:
+        raise failure
+    return True
+
+
+def _provided(walk: Registrar, loader: Loader) -> Features:
+    features = Features(others=["model provider"] if walk.has_provided_model else [])
+    for each in walk.registrations:
+        kind = each.method.removeprefix("register_").replace("_", " ")
+        if each.method == PROVIDER_METHODS.get(loader):
+            features.others = [kind]
+            if isinstance(provider := each.values.get("provider"), Class):
+                message = f"`{each.method}` is given the class `{provider.name}`, not an instance."
+                walk.report(finding("provider_invalid", each.site, message, f"Pass `{provider.name}()`."))
+        elif kind in ("tool", "hook") and not walk.trusted and walk.candidate.kind == "exclusive":
+            message = f"Hermes drops the {kind}s that a {loader} provider registers."
+            if not any(found.message == message for found in walk.findings):
+                walk.report(
+                    finding("registration_dropped", each.site, message, "Use the provider's own methods.")
+                )
+    return features
+
+
+def _explain_idleness(walk: Registrar, features: Features, loader: Loader) -> None:
+    """A plugin that loads without a fault may still do nothing."""
+    is_sure = walk.has_provided_model or any(each.is_sure for each in walk.registrations)
+    for fault, is_lost in walk.swallowed:
+        if is_lost or (features.is_empty and not walk.has_lost_context and fault.code != "import_missing"):
+            message = (
+                f"The plugin catches a failure while it loads, so part of it may be missing: {fault.message}"
+            )
+            walk.report(finding("cannot_tell", Site(Path(fault.file), fault.line), message, fault.fix))
+            features.is_complete = False
+    if is_sure or walk.trusted or any(found.verdict != "ok" for found in walk.findings):
+        return
+    site = walk.registrations[0].site if walk.registrations else walk.site
+    if walk.unset_tests:
+        walk.report(unset_variable(*next(iter(walk.unset_tests.items())), "It may register nothing"))
+    elif walk.registrations:
+        message = "It registers things only under conditions that running would settle."
+        walk.report(finding("cannot_tell", site, message, "Check that those conditions hold."))
+    elif walk.swallowed:
+        fault = walk.swallowed[0][0]
+        message = f"It registers nothing, after catching a failure: {fault.message}"
+        walk.report(finding("cannot_tell", Site(Path(fault.file), fault.line), message, fault.fix))

@@ -1,0 +1,210 @@
+"""The manifest: its fields, and the promises that it makes about the code."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from hermes_tui.engines.audit.callbacks import real_hook
+from hermes_tui.engines.audit.features import Features
+from hermes_tui.engines.audit.findings import Finding, Site, did_you_mean, finding, listed
+from hermes_tui.engines.audit.trace.state import World
+from hermes_tui.engines.hermes.packages import Location
+from hermes_tui.engines.hermes.plugin_contract import release
+from hermes_tui.engines.hermes.plugin_discovery import KINDS, Candidate
+
+MAX_ENTRIES = 200
+
+_NUMBER = r"(?:0|[1-9]\d*)"
+_SEMANTIC = rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}(?:-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?"
+_EXAMPLES = {"version": "1.0.0", "description": "What it does."}
+
+
+def site_of(candidate: Candidate, word: str = "", after: str = "") -> Site:
+    return Site(
+        candidate.manifest_path or candidate.path, candidate.line_of(word, after or word) if word else None
+    )
+
+
+def names_in(value: object) -> list[str]:
+    """The names of a list, whose entries may be maps with a `name`; or a map's keys; or the one name."""
+    entries = value if isinstance(value, list | dict) else [value]
+    names = (entry.get("name") if isinstance(entry, dict) else entry for entry in entries)
+    return list(dict.fromkeys(name for name in names if isinstance(name, str) and name))[:MAX_ENTRIES]
+
+
+def text_of(value: object) -> str:
+    return "" if value is None or isinstance(value, dict | list | set) else str(value).strip()
+
+
+def declared_hooks(manifest: dict[Any, Any]) -> dict[str, list[str]]:
+    """The declarative manifest's map of hooks to handlers."""
+    hooks = manifest.get("hooks")
+    return {hook: names_in(hooks[hook]) for hook in names_in(hooks)} if isinstance(hooks, dict) else {}
+
+
+def declared_toolsets(manifest: dict[Any, Any]) -> dict[str, list[str]]:
+    toolsets = manifest.get("toolsets")
+    if not isinstance(toolsets, dict):
+        return {}
+    return {name: names_in(toolsets[name]) for name in names_in(toolsets) if isinstance(toolsets[name], list)}
+
+
+def field_findings(candidate: Candidate, world: World) -> Iterator[Finding]:
+    manifest, folder = candidate.manifest, candidate.path.name
+    for name in ("name", "version", "description"):
+        if not text_of(manifest.get(name)):
+            fix = f"Add `{name}: {_EXAMPLES.get(name, folder)}`."
+            yield finding("missing_field", site_of(candidate), f"The manifest has no `{name}`.", fix)
+    if (version := text_of(manifest.get("version"))) and not re.fullmatch(_SEMANTIC, version):
+        message = f"The version `{version}` is not semantic."
+        yield finding(
+            "invalid_version", site_of(candidate, "version"), message, "Write three numbers, as in `1.0.0`."
+        )
+    if candidate.name != folder:
+        message = f"The manifest's name, `{candidate.name}`, is not the folder's, `{folder}`."
+        yield finding(
+            "name_mismatch", site_of(candidate, "name"), message, "Rename one, so that either enables it."
+        )
+    if (kind := text_of(manifest.get("kind"))) and kind.lower() not in KINDS:
+        fix = did_you_mean(kind, KINDS, f"Use one of {listed(KINDS, 5)}.")
+        yield finding(
+            "invalid_field",
+            site_of(candidate, "kind"),
+            f"Hermes takes the kind `{kind}` for `standalone`.",
+            fix,
+        )
+    if not isinstance(manifest.get("hooks") or [], list | dict):
+        fix = "Write a list of hooks, or a map of hooks to handlers."
+        yield finding(
+            "invalid_field", site_of(candidate, "hooks"), "`hooks` is neither a list nor a map.", fix
+        )
+    yield from _toolset_findings(candidate)
+    if wanted := text_of(manifest.get("min_hermes_version")):
+        site, contract = site_of(candidate, "min_hermes_version"), world.contract
+        if not (least := release(wanted.lstrip(">= "))):
+            yield finding(
+                "invalid_version", site, f"`{wanted}` is not a version.", "Write it as in `0.19.0`."
+            )
+        elif least > release(contract.version):
+            message = f"It asks for Hermes {wanted} or later, and is judged against {contract.version}."
+            yield finding(
+                "requirement_unmet", site, message, "Upgrade Hermes. It loads the plugin regardless."
+            )
+
+
+def _toolset_findings(candidate: Candidate) -> Iterator[Finding]:
+    toolsets, fix = (
+        candidate.manifest.get("toolsets"),
+        "Write a map of each toolset to a list of its tools' names.",
+    )
+    if toolsets and not isinstance(toolsets, dict):
+        yield finding("invalid_toolsets", site_of(candidate, "toolsets"), "`toolsets` is not a map.", fix)
+    for name, tools in list(toolsets.items())[:MAX_ENTRIES] if isinstance(toolsets, dict) else ():
+        if not isinstance(tools, list) or not all(isinstance(tool, str) for tool in tools):
+            site = site_of(candidate, str(name), "toolsets")
+            yield finding("invalid_toolsets", site, f"The toolset `{name}` is not a list of names.", fix)
+
+
+def handler_exists(handler: str, candidate: Candidate, world: World) -> bool:
+    """For `module:function`, `module`, or a dotted path to either."""
+    path, _, function = handler.strip().partition(":")
+    parts = path.removesuffix(".py").replace("/", ".").strip(".").split(".")
+    package = Location(candidate.path / "__init__.py", (candidate.path,))
+    attempts = [(package, parts)]
+    if parts[0].replace("_", "-") in (
+        candidate.path.name.replace("_", "-"),
+        candidate.name.replace("_", "-"),
+    ):
+        attempts.append((package, parts[1:]))
+    if installed := world.packages.locate(parts[0]):
+        attempts.append((installed, parts[1:]))
+    for location, rest in attempts:
+        while rest and (inner := world.packages.find(location.folders, rest[0])):
+            location, rest = inner, rest[1:]
+        if rest and function:
+            continue
+        names = rest or [name for name in function.split(".") if name]
+        source = location.file and world.sources.read(location.file, trusted=False)
+        if not names:
+            return True
+        if source and source.text and (source.problem or source.may_define(names[0])):
+            return all(re.search(rf"\b{re.escape(name)}\b", source.text) for name in names[1:])
+    return False
+
+
+def promise_findings(candidate: Candidate, features: Features, world: World) -> Iterator[Finding]:
+    """What the manifest names, against what the code has and registers."""
+    manifest, contract = candidate.manifest, world.contract
+    handlers = declared_hooks(manifest)
+    registered = {each.event for each in (*features.hooks, *features.middleware)}
+    is_judged = candidate.loader == "general" and features.has_loaded and features.is_complete
+    absent = []
+    for hook in dict.fromkeys([*names_in(manifest.get("hooks")), *names_in(manifest.get("provides_hooks"))]):
+        is_lost = is_judged and hook not in registered
+        unfound = [each for each in handlers.get(hook, ()) if not handler_exists(each, candidate, world)]
+        for handler in unfound:
+            message = f"The handler `{handler}` for `{hook}` does not exist."
+            fix = "Write it as `module:function`, naming a file of the plugin."
+            yield finding(
+                "hook_handler_not_found",
+                site_of(candidate, handler, "hooks"),
+                message,
+                fix,
+                "broken" if is_lost else "ok",
+            )
+        is_real = hook in contract.hooks or hook in contract.middleware
+        if not is_real and candidate.loader == "general" and hook not in registered:
+            message = f"The manifest names the hook `{hook}`, which Hermes {contract.version} never fires."
+            yield finding(
+                "hook_never_fired",
+                site_of(candidate, hook, "hooks"),
+                message,
+                real_hook(hook, contract.hooks),
+            )
+        if (
+            is_lost
+            and not unfound
+            and (is_real or hook in handlers)
+            and not _is_misspelt(features, contract.hooks)
+        ):
+            absent.append(hook)
+    if absent:
+        yield _not_registered(candidate, features, world, "hook", absent)
+    tools = [
+        *names_in(manifest.get("provides_tools")),
+        *(t for each in declared_toolsets(manifest).values() for t in each),
+    ]
+    known = {tool.name for tool in features.tools} | {tool.toolset for tool in features.tools}
+    serves_tools = any(kind.endswith(("provider", "engine")) for kind in features.others)
+    if (
+        is_judged
+        and not serves_tools
+        and (absent := [tool for tool in dict.fromkeys(tools) if tool not in known])
+    ):
+        yield _not_registered(candidate, features, world, "tool", absent)
+
+
+def _is_misspelt(features: Features, hooks: Any) -> bool:
+    """A hook that is registered under a wrong name has a finding of its own."""
+    return any(each.event not in hooks for each in features.hooks)
+
+
+def _not_registered(
+    candidate: Candidate, features: Features, world: World, what: str, names: list[str]
+) -> Finding:
+    message = f"The manifest names the {what}{'s' * (len(names) > 1)} {listed(names)}, but no code registers {'them' if len(names) > 1 else 'it'}."
+    fix = f"Call `ctx.register_{what}` in `register`: Hermes attaches nothing from the manifest."
+    fault = finding(
+        "declared_not_registered", site_of(candidate, names[0], f"provides_{what}s"), message, fix
+    )
+    nodes = (node for statement in features.skipped for node in ast.walk(statement))
+    words = [str(getattr(node, "attr", "") or getattr(node, "id", "")) for node in nodes]
+    if any("register" in word for word in words):
+        message = f"The manifest names {listed(names)}, which the code registers only under conditions that don't hold here."
+        return finding(
+            "declared_not_registered", site_of(candidate, names[0]), message, "Check those conditions."
+        ).softened()
+    return fault

@@ -1,0 +1,93 @@
+"""The plugins in a folder that is not a Hermes home."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from pathlib import Path
+
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import read_text
+from hermes_tui.engines.hermes.packages import EntryPoint
+from hermes_tui.engines.hermes.plugin_discovery import (
+    ENTRY_POINT_GROUP,
+    MANIFESTS,
+    Candidate,
+    manifest_in,
+    read_candidate,
+)
+
+_MAX_DEPTH = 3
+_SKIPPED = ("node_modules", "venv", "tests", "test", "build", "dist", "site-packages", "__pycache__")
+
+
+def candidates_in(given: Path) -> tuple[list[Candidate], list[Path]]:
+    """The plugins, and the folders that their packages are imported from once installed."""
+    root = Path(os.path.realpath(given))
+    if root.name in (*MANIFESTS, "__init__.py") and root.is_file():
+        root = root.parent
+    if not root.is_dir():
+        problem = "this is not a folder" if os.path.lexists(root) else "there is no such folder"
+        raise UserError(
+            f"{given}: {problem}. Name the folder of a plugin, or use --plugin NAME for an installed one."
+        )
+    installed = _entry_points(root / "pyproject.toml")
+    folders = (
+        []
+        if installed and not (manifest_in(root) and (root / "__init__.py").exists())
+        else _plugin_folders(root)
+    )
+    if not (folders or installed):
+        if not any(root.glob("*.py")):
+            raise UserError(
+                f"{given}: there is no plugin here. Name a folder with a plugin.yaml or an __init__.py."
+            )
+        folders = [root]
+    if not folders:
+        return installed, [root / "src", root]
+    candidates = [read_candidate(folder, "path", (folder.name,)) for folder in folders]
+    for candidate in candidates:
+        candidate.place = candidate.path.relative_to(
+            root if candidate.path != root else root.parent
+        ).as_posix()
+    return candidates, []
+
+
+def _plugin_folders(root: Path) -> list[Path]:
+    found = []
+    for name, children, _ in os.walk(root):
+        folder = Path(name)
+        has_manifest = manifest_in(folder) is not None
+        found += [folder] if has_manifest else []
+        is_leaf = has_manifest or len(folder.relative_to(root).parts) >= _MAX_DEPTH
+        children[:] = (
+            [] if is_leaf else sorted(c for c in children if c not in _SKIPPED and not c.startswith("."))
+        )
+    return found
+
+
+def _entry_points(path: Path) -> list[Candidate]:
+    if not path.is_file():
+        return []
+    text = read_text(path)
+    try:
+        project = tomllib.loads(text).get("project", {})
+        targets = dict(project.get("entry-points", {}).get(ENTRY_POINT_GROUP, {}))
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise UserError(f"{path}: not a valid project file ({error}). Mend it.") from error
+    candidates = []
+    for name, target in targets.items():
+        point = EntryPoint(
+            ENTRY_POINT_GROUP,
+            name,
+            str(target).replace(" ", ""),
+            path,
+            text.count("\n", 0, text.find(str(target), text.find(ENTRY_POINT_GROUP))) + 1,
+        )
+        manifest = {"name": name} | {
+            field: project[field] for field in ("version", "description", "dependencies") if field in project
+        }
+        candidates.append(
+            Candidate("path", path.parent, name, name, name, manifest=manifest, entry_point=point)
+        )
+    return candidates

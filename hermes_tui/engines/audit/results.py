@@ -1,0 +1,240 @@
+"""What an audit answers."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hermes_tui.engines.audit.features import Features, Handler, Tool
+from hermes_tui.engines.audit.findings import SEVERITIES, Finding, Site, Verdict
+from hermes_tui.engines.hermes.plugin_contract import Contract
+from hermes_tui.engines.hermes.plugin_log import LoggedError
+
+CONFIG = "config"
+"""The source of a result that is about an entry in config.yaml, with no plugin behind it."""
+
+
+@dataclass(frozen=True)
+class PluginResult:
+    plugin_name: str
+    plugin_path: str
+    key: str
+    """What `plugins.enabled` calls it."""
+    source: str
+    kind: str
+    profile: str
+    status: str
+    is_enabled: bool
+    findings: tuple[Finding, ...]
+    manifest: Mapping[str, Any] = field(default_factory=dict)
+    features: Features = field(default_factory=Features, repr=False)
+    hook_handlers_found: Mapping[str, list[str]] = field(default_factory=dict)
+    """Each hook's handlers: those that the code registers, and those of the manifest that exist."""
+    toolsets_provided: Mapping[str, list[str]] = field(default_factory=dict)
+    logged: tuple[LoggedError, ...] = ()
+
+    @property
+    def issues(self) -> list[Finding]:
+        """The errors."""
+        return [each for each in self.findings if each.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Finding]:
+        """The warnings, and what can't be known."""
+        return [each for each in self.findings if each.severity in ("warning", "unknown")]
+
+    def has_errors(self) -> bool:
+        return bool(self.issues)
+
+    def has_warnings(self) -> bool:
+        return bool(self.warnings)
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {each.verdict for each in self.findings}
+        return "broken" if "broken" in verdicts else "unknown" if "unknown" in verdicts else "ok"
+
+    @property
+    def is_quiet(self) -> bool:
+        """It came with Hermes, and there is nothing to say about it."""
+        return self.source == "bundled" and not (self.findings or self.logged)
+
+    def field_text(self, name: str) -> str:
+        value = self.manifest.get(name)
+        return "" if value is None or isinstance(value, dict | list) else " ".join(str(value).split())[:400]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `plugins audit --json` prints it."""
+        return {
+            "plugin_name": self.plugin_name,
+            "plugin_path": self.plugin_path,
+            "key": self.key,
+            "source": self.source,
+            "kind": self.kind,
+            "profile": self.profile,
+            "status": self.status,
+            "verdict": self.verdict,
+            "is_enabled": self.is_enabled,
+            "manifest": dict(self.manifest),
+            "issues": [dict(each) for each in self.issues],
+            "warnings": [dict(each) for each in self.warnings],
+            "notes": [dict(each) for each in self.findings if each.severity == "info"],
+            "hook_handlers_found": dict(self.hook_handlers_found),
+            "toolsets_provided": dict(self.toolsets_provided),
+            "commands": [each.event for each in self.features.commands],
+            "logged_errors": [
+                {"message": e.message, "last_at": e.last_at, "times": e.times} for e in self.logged
+            ],
+        }
+
+
+def by_severity(findings: list[Finding]) -> tuple[Finding, ...]:
+    order = list(SEVERITIES)
+    return tuple(
+        sorted(
+            dict.fromkeys(findings), key=lambda each: (each.verdict != "broken", order.index(each.severity))
+        )
+    )
+
+
+class HookUse(NamedTuple):
+    hook: str
+    order: int | None
+    """Its place among the hook's handlers in its profile; `None` if Hermes does not call it."""
+    plugin: str
+    handler: Handler
+    state: str
+
+
+class ToolUse(NamedTuple):
+    plugin: str
+    tool: Tool
+    state: str
+
+
+@dataclass(frozen=True)
+class Audit(Mapping[str, PluginResult]):
+    """The results by name, in the order in which Hermes loads the plugins."""
+
+    results: Mapping[str, PluginResult]
+    contract: Contract = field(repr=False)
+    basis: str
+    """Which Hermes they were judged against, in a sentence."""
+
+    def __getitem__(self, name: str) -> PluginResult:
+        return self.results[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def named(self, name: str) -> list[str]:
+        """The results that go by this name, key or folder."""
+        for same in (str, str.casefold):
+            found = [
+                label
+                for label, each in self.items()
+                if same(name)
+                in map(
+                    same,
+                    (
+                        label,
+                        each.key,
+                        each.plugin_name,
+                        each.plugin_path.replace("\\", "/").rpartition("/")[2],
+                    ),
+                )
+            ]
+            if found:
+                return sorted(found, key=lambda label: (label != name, self[label].status == "shadowed"))
+        return []
+
+    def only(self, labels: list[str]) -> Audit:
+        return Audit(
+            {label: each for label, each in self.items() if label in labels}, self.contract, self.basis
+        )
+
+    def ranked(self) -> list[tuple[str, PluginResult]]:
+        """Broken and enabled first."""
+
+        def rank(pair: tuple[str, PluginResult]) -> tuple[object, ...]:
+            label, each = pair
+            return each.is_quiet, ("broken", "unknown", "ok").index(each.verdict), not each.is_enabled, label
+
+        return sorted(self.items(), key=rank)
+
+    def hook_uses(self) -> list[HookUse]:
+        """Every handler of every hook and middleware, in the order of calling."""
+        uses, counts = [], Counter[tuple[str, str]]()
+        for label, each in self.items():
+            for handler in (*each.features.hooks, *each.features.middleware):
+                state = _state(each, handler)
+                is_called = each.is_enabled and handler.event in {
+                    *self.contract.hooks,
+                    *self.contract.middleware,
+                }
+                counts[each.profile, handler.event] += is_called
+                uses.append(
+                    HookUse(
+                        handler.event,
+                        counts[each.profile, handler.event] if is_called else None,
+                        label,
+                        handler,
+                        state,
+                    )
+                )
+            attached = {handler.event for handler in each.features.hooks}
+            for hook, names in each.hook_handlers_found.items():
+                site = Site(Path(each.plugin_path))
+                uses += [
+                    HookUse(hook, None, label, Handler(hook, name, site), "only declared")
+                    for name in names
+                    if hook not in attached
+                ]
+        return sorted(uses, key=lambda use: (use.hook, use.order is None))
+
+    def tool_uses(self) -> list[ToolUse]:
+        uses = []
+        for label, each in self.items():
+            uses += [ToolUse(label, tool, _state(each, tool.handler)) for tool in each.features.tools]
+            attached, site = {tool.name for tool in each.features.tools}, Site(Path(each.plugin_path))
+            for toolset, names in each.toolsets_provided.items():
+                declared = (
+                    Tool(name, toolset, Handler(name, "", site)) for name in names if name not in attached
+                )
+                uses += [ToolUse(label, tool, "only declared") for tool in declared]
+        return sorted(uses, key=lambda use: (not self[use.plugin].is_enabled, use.tool.toolset))
+
+    def summary(self) -> dict[str, Any]:
+        plugins = [each for each in self.values() if each.source != CONFIG]
+        enabled = [each for each in plugins if each.is_enabled]
+        hooks, toolsets = Counter[str](), dict[str, list[str]]()
+        for each in enabled:
+            hooks.update({hook: len(names) for hook, names in each.hook_handlers_found.items()})
+            for toolset, tools in each.toolsets_provided.items():
+                toolsets[toolset] = [*toolsets.get(toolset, ()), *tools]
+        verdicts = Counter(each.verdict for each in self.values())
+        return {
+            "total_plugins": len(plugins),
+            "enabled": len(enabled),
+            "disabled": len(plugins) - len(enabled),
+            "broken": verdicts["broken"],
+            "unknown": verdicts["unknown"],
+            "errors": sum(len(each.issues) for each in self.values()),
+            "warnings": sum(len(each.warnings) for each in self.values()),
+            "hooks_registered": dict(sorted(hooks.items())),
+            "toolsets": dict(sorted(toolsets.items())),
+            "hermes_version": self.contract.version,
+            "hermes_found": self.contract.is_installed,
+        }
+
+
+def _state(result: PluginResult, handler: Handler) -> str:
+    if not handler.is_sound:
+        return "broken"
+    return result.status if not result.is_enabled else "active" if handler.is_sure else "conditional"

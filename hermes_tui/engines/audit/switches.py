@@ -1,0 +1,247 @@
+"""Which plugins Hermes loads, given the config and each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hermes_tui.engines.audit.features import Handler, Tool
+from hermes_tui.engines.audit.findings import Finding, Site, did_you_mean, finding, nearest
+from hermes_tui.engines.audit.manifest import site_of
+from hermes_tui.engines.audit.plugin import Draft
+from hermes_tui.engines.audit.results import CONFIG
+from hermes_tui.engines.audit.trace.state import World
+from hermes_tui.engines.hermes.plugin_config import PROVIDER_SETTINGS, Flaw, PluginConfig
+from hermes_tui.engines.hermes.plugin_discovery import Candidate, manifest_in, project_folder
+
+MAX_SUGGESTIONS = 50
+
+
+def is_listed(candidate: Candidate, names: tuple[str, ...]) -> bool:
+    return candidate.key in names or candidate.name in names
+
+
+def is_chosen(candidate: Candidate, config: PluginConfig) -> bool:
+    """The config asks for it by name."""
+    return (
+        is_listed(candidate, config.enabled) or config.providers.get(candidate.loader) == candidate.path.name
+    )
+
+
+def in_loading_order(drafts: list[Draft], config: PluginConfig) -> list[Draft]:
+    """Sets each one's status. A plugin that replaces another is loaded in that one's place."""
+    winners: dict[str, Draft] = {}
+    for draft in drafts:
+        if draft.candidate.is_discovered:
+            winners[draft.candidate.key] = draft
+    for draft in drafts:
+        winner = winners[draft.candidate.key] if draft.candidate.is_discovered else draft
+        if winner is draft or draft.candidate.loader != "general":
+            _switch(draft, config, drafts)
+        else:
+            _shadow(draft, winner)
+    return list(dict.fromkeys([*winners.values(), *drafts]))
+
+
+def _shadow(loser: Draft, winner: Draft) -> None:
+    loser.status = "shadowed"
+    candidate, other = loser.candidate, winner.candidate
+    if candidate.source == "bundled":
+        message = f"It replaces the `{candidate.key}` that came with Hermes."
+        winner.findings.append(
+            finding("replaces_bundled", site_of(other), message, "Rename it to have both.")
+        )
+    else:
+        what = f"The installed package `{other.path.stem}`" if other.entry_point else str(other.path)
+        message = f"{what} has the same name, `{candidate.key}`, and is loaded in its place."
+        fix = "Remove one of the two, or give it another `name`."
+        loser.findings.append(finding("duplicate_key", site_of(candidate, "name"), message, fix))
+
+
+def _switch(draft: Draft, config: PluginConfig, drafts: list[Draft]) -> None:
+    candidate = draft.candidate
+    if candidate.loader == "model":
+        return
+    if candidate.loader != "general":
+        _select(draft, config, drafts)
+        return
+    is_automatic = candidate.source == "bundled" and candidate.kind in ("backend", "platform")
+    is_wanted = is_listed(candidate, config.enabled)
+    if is_listed(candidate, config.disabled):
+        draft.status = "disabled"
+        if is_wanted:
+            entry = candidate.key if candidate.key in config.disabled else candidate.name
+            site = Site(config.path, config.line_of(entry, r"\s*disabled"))
+            message = "It is in both `plugins.enabled` and `plugins.disabled`, and disabled wins."
+            draft.findings.append(
+                finding("enabled_and_disabled", site, message, "Take it out of one list.", "broken")
+            )
+    elif not (is_wanted or is_automatic):
+        draft.status = "not enabled"
+        if config.flaw and candidate.source != "bundled" and config.line_of(candidate.name):
+            draft.findings.append(config_invalid(config, config.flaw))
+    elif config.is_on("HERMES_SAFE_MODE"):
+        draft.status = "disabled"
+        if is_wanted:
+            message = "`HERMES_SAFE_MODE` is on, so Hermes loads no plugins."
+            draft.findings.append(
+                finding("safe_mode", Site(config.path.with_name(".env")), message, "Unset it.", "broken")
+            )
+
+
+def _select(draft: Draft, config: PluginConfig, drafts: list[Draft]) -> None:
+    candidate = draft.candidate
+    setting, folder = PROVIDER_SETTINGS[candidate.loader], candidate.path.name
+    twins = (each.candidate for each in drafts if each.candidate.source == "bundled" and each is not draft)
+    if config.providers.get(candidate.loader) != folder:
+        draft.status = "not selected"
+        if is_listed(candidate, config.enabled):
+            message = f"It is in `plugins.enabled`, but a {candidate.loader} provider is switched on by `{setting}`."
+            site = Site(config.path, config.line_of(candidate.name))
+            draft.findings.append(
+                finding("provider_not_selected", site, message, f"Set `{setting}: {folder}`.", "broken")
+            )
+    elif any(twin.loader == candidate.loader and twin.path.name == folder for twin in twins):
+        draft.status = "shadowed"
+        message = f"Hermes has a provider of its own called `{folder}`, and prefers that."
+        draft.findings.append(finding("duplicate_key", Site(candidate.path), message, "Rename the folder."))
+
+
+def config_invalid(config: PluginConfig, flaw: Flaw) -> Finding:
+    consequence = (
+        "no plugin is disabled"
+        if flaw is config.disabled_flaw
+        else "no plugin that must be enabled is loaded"
+    )
+    code = "limit_exceeded" if flaw.is_limit else "config_invalid"
+    message = f"{flaw.cause}." if flaw.is_limit else f"{flaw.cause}, so {consequence}."
+    return finding(code, Site(config.path, flaw.line), message, flaw.remedy)
+
+
+def config_drafts(drafts: list[Draft], config: PluginConfig, world: World) -> Iterator[Draft]:
+    """Results for what is wrong in config.yaml itself. An entry that misnames a plugin is told of that plugin."""
+
+    def about(name: str, found: Finding, status: str = "not found") -> Draft:
+        return Draft(Candidate(CONFIG, config.path, name, name, name), findings=[found], status=status)
+
+    told = {each.code for draft in drafts for each in draft.findings}
+    flaws = [
+        flaw for flaw in (None if "config_invalid" in told else config.flaw, config.disabled_flaw) if flaw
+    ]
+    if flaws:
+        yield about(config.path.name, config_invalid(config, flaws[0]), "invalid")
+    names = {name for draft in drafts for name in (draft.candidate.key, draft.candidate.name)}
+    unknown = [entry for entry in dict.fromkeys(config.enabled) if entry not in names]
+    for place, entry in enumerate(unknown):
+        site = Site(config.path, config.line_of(entry) if place < MAX_SUGGESTIONS else None)
+        meant = [
+            d
+            for d in drafts
+            if entry in (d.candidate.path.name, d.candidate.place) and not d.candidate.entry_point
+        ]
+        if not meant:
+            yield about(entry, _not_found(entry, site, names if place < MAX_SUGGESTIONS else set(), world))
+        elif (draft := meant[-1]).status == "not enabled" and draft.candidate.is_discovered:
+            message = (
+                f"config.yaml enables the folder, `{entry}`, but Hermes knows it as `{draft.candidate.key}`."
+            )
+            draft.findings.append(
+                finding("enabled_wrong_key", site, message, f"Write `{draft.candidate.key}` there.")
+            )
+    for entry in [entry for entry in dict.fromkeys(config.disabled) if entry not in names][:MAX_SUGGESTIONS]:
+        folders = (d.candidate.key for d in drafts if d.candidate.path.name == entry)
+        meant_name = next(folders, None) or nearest(entry, names)
+        if meant_name and world.packages.install and entry not in unknown:
+            message = f"`plugins.disabled` names `{entry}`, which is no plugin's name."
+            site = Site(config.path, config.line_of(entry, r"\s*disabled"))
+            yield about(entry, finding("disabled_not_found", site, message, f"Did you mean `{meant_name}`?"))
+    for loader, folder in config.providers.items():
+        folders_of_kind = {d.candidate.path.name for d in drafts if d.candidate.loader == loader}
+        if loader != "engine" and folder not in folders_of_kind:
+            setting = PROVIDER_SETTINGS[loader]
+            site = Site(config.path, config.line_of(folder, setting.partition(".")[0]))
+            named = next(
+                (d for d in drafts if d.candidate.loader == loader and d.candidate.name == folder), None
+            )
+            if named:
+                message = f"`{setting}` must name the folder, not the manifest's name."
+                named.findings.append(
+                    finding("enabled_wrong_key", site, message, f"Write `{named.candidate.path.name}` there.")
+                )
+            else:
+                yield about(folder, _not_found(folder, site, folders_of_kind, world, setting))
+
+
+def _not_found(
+    entry: str, site: Site, names: set[str], world: World, setting: str = "plugins.enabled"
+) -> Finding:
+    fix = did_you_mean(entry, names, "Install it, or take the entry out.")
+    if "/" not in entry and manifest_in(project_folder() / entry):
+        fix = "Set `HERMES_ENABLE_PROJECT_PLUGINS=1` to load it from ./.hermes/plugins."
+    elif not world.packages.install:
+        message = (
+            f"`{setting}` names `{entry}`, which is not in the home. Hermes was not found, and may have it."
+        )
+        return finding(
+            "cannot_tell",
+            site,
+            message,
+            did_you_mean(entry, names, "Name Hermes's Python with --hermes-python."),
+        )
+    return finding(
+        "enabled_not_found", site, f"`{setting}` names `{entry}`, but there is no such plugin.", fix
+    )
+
+
+def settle_names(drafts: list[Draft], world: World) -> None:
+    """Tools and commands of one name, among the plugins that load and Hermes's own."""
+    tools: dict[str, tuple[Draft, Tool]] = {}
+    commands: dict[str, tuple[Draft, Handler]] = {}
+    for draft in drafts:
+        is_loaded = draft.status == "enabled" and draft.candidate.is_discovered
+        for tool in list(draft.features.tools):
+            toolset = world.contract.tools.get(tool.name)
+            if (
+                toolset
+                and not tool.overrides
+                and toolset != tool.toolset
+                and draft.candidate.source != "bundled"
+            ):
+                message = f"Hermes has a tool `{tool.name}` of its own, in `{toolset}`. Whichever registers first shuts the other out."
+                _lose(
+                    draft,
+                    tool.handler,
+                    message,
+                    "Rename the tool, or pass `override=True` and allow that in config.yaml.",
+                )
+            elif is_loaded and tool.name in tools:
+                first, earlier = tools[tool.name]
+                if earlier.toolset != tool.toolset and not tool.overrides:
+                    message = f"`{first.candidate.key}` registers a tool `{tool.name}` first, so this one is refused."
+                    _lose(draft, tool.handler, message, "Rename the tool.", is_sure=earlier.handler.is_sure)
+                elif first is not draft and not tool.overrides:
+                    message = f"`{draft.candidate.key}` registers a tool `{tool.name}` later, which replaces this one."
+                    _lose(first, earlier.handler, message, "Rename the tool.", is_sure=tool.handler.is_sure)
+                    tools[tool.name] = draft, tool
+            elif is_loaded:
+                tools[tool.name] = draft, tool
+        for command in draft.features.commands if is_loaded else ():
+            first, replaced = commands.get(command.event, (draft, command))
+            if first is not draft and command.event not in world.contract.commands:
+                message = (
+                    f"`{draft.candidate.key}` registers `/{command.event}` later, which replaces this one."
+                )
+                _lose(first, replaced, message, "Rename the command.", is_sure=command.is_sure)
+            commands[command.event] = draft, command
+
+
+def _lose(draft: Draft, handler: Handler, message: str, fix: str, *, is_sure: bool = True) -> None:
+    fault = finding("name_taken", handler.site, message, fix)
+    if not (is_sure and handler.is_sure) or draft.candidate.source == "bundled":
+        draft.findings.append(fault.softened())
+        return
+    draft.findings.append(fault)
+    lost = replace(handler, is_sound=False)
+    draft.features.tools = [
+        replace(t, handler=lost) if t.handler is handler else t for t in draft.features.tools
+    ]

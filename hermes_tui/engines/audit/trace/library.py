@@ -1,0 +1,394 @@
+"""Stand-ins for the functions of Python's library that decide what a plugin registers."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hermes_tui.engines.audit.trace.state import made
+from hermes_tui.engines.audit.trace.statements import Statements
+from hermes_tui.engines.audit.trace.values import (
+    CONSTANTS,
+    MISSING,
+    UNKNOWN,
+    Arguments,
+    Class,
+    Coroutine,
+    External,
+    Function,
+    Instance,
+    Items,
+    Module,
+    Native,
+    Partial,
+    Record,
+    Table,
+    Unknown,
+    Value,
+    derived,
+    kind_of,
+    stand_in,
+)
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import parse_yaml
+
+StandIn = Callable[[Statements, Arguments], Value]
+STAND_INS: dict[str, StandIn] = {}
+
+_PURE: dict[str, tuple[Callable[..., Any], type | None]] = {
+    "builtins.str": (str, str),
+    "builtins.repr": (repr, str),
+    "builtins.int": (int, int),
+    "builtins.float": (float, float),
+    "builtins.range": (range, None),
+    "pathlib.Path": (Path, None),
+    "platform.system": (platform.system, str),
+    "os.fspath": (os.fspath, str),
+    **{
+        f"os.path.{name}": (getattr(os.path, name), str)
+        for name in ("abspath", "basename", "dirname", "join", "normpath", "realpath")
+    },
+}
+_TYPES = {
+    f"builtins.{kind.__name__}": kind
+    for kind in (str, int, float, bool, bytes, list, tuple, set, frozenset, dict)
+}
+
+
+def stands_for(*names: str) -> Callable[[StandIn], StandIn]:
+    def add(function: StandIn) -> StandIn:
+        STAND_INS.update(
+            dict.fromkeys((name if "." in name else f"builtins.{name}" for name in names), function)
+        )
+        return function
+
+    return add
+
+
+def _pure(function: Callable[..., Any], kind: type | None, walk: Statements, given: Arguments) -> Value:
+    if given.keywords or given.is_open or not all(isinstance(each, CONSTANTS) for each in given.positional):
+        return derived(*given.all(), kind=kind)
+    try:
+        return stand_in(function(*given.positional))
+    except (TypeError, ValueError, OverflowError, OSError) as error:
+        raise walk.mishap(type(error).__name__, str(error)[:100]) from None
+
+
+STAND_INS |= {name: partial(_pure, *how) for name, how in _PURE.items()}
+
+
+def _collection(kind: type, walk: Statements, given: Arguments) -> Value:
+    items = walk.new(Items([], kind))
+    walk.extend(items, given.get(0, default=""))
+    return items
+
+
+for _name, _kind in {
+    "list": list,
+    "tuple": tuple,
+    "set": set,
+    "frozenset": frozenset,
+    "sorted": list,
+    "reversed": list,
+}.items():
+    stands_for(_name)(partial(_collection, _kind))
+
+
+@stands_for("dict", "collections.OrderedDict", "types.MappingProxyType")
+def _dict(walk: Statements, given: Arguments) -> Value:
+    table = walk.new(Table({}))
+    for more in (*given.positional, Table(given.keywords)):
+        walk.update(table, more)
+    table.is_open |= given.is_open
+    return table
+
+
+@stands_for("zip")
+def _zip(walk: Statements, given: Arguments) -> Value:
+    columns = [walk.iterate(each) for each in given.positional]
+    if given.is_open or not all(column.is_exact for column in columns):
+        return UNKNOWN
+    return walk.new(Items(Items(row, tuple) for row in zip(*(c.values for c in columns), strict=False)))
+
+
+@stands_for("enumerate")
+def _enumerate(walk: Statements, given: Arguments) -> Value:
+    items = walk.iterate(given.get(0))
+    is_counted = items.is_exact and len(given.all()) == 1
+    return walk.new(
+        Items(
+            (Items([at if is_counted else UNKNOWN, each], tuple) for at, each in enumerate(items.values)),
+            like=items,
+        )
+    )
+
+
+@stands_for("len")
+def _len(walk: Statements, given: Arguments) -> Value:
+    value = given.get(0)
+    is_known = isinstance(value, Items | Table) and walk.is_settled(value)
+    return len(value.values) if is_known else Unknown(int)
+
+
+@stands_for("bool")
+def _bool(walk: Statements, given: Arguments) -> Value:
+    return derived(given.get(0), kind=bool) if (truth := walk.truth(given.get(0))) is None else truth
+
+
+@stands_for("callable")
+def _callable(walk: Statements, given: Arguments) -> Value:
+    value = given.get(0)
+    return isinstance(value, Function | Partial | Native | Class) or (False if kind_of(value) else UNKNOWN)
+
+
+@stands_for("isinstance")
+def _isinstance(walk: Statements, given: Arguments) -> Value:
+    value, wanted = given.get(0), given.get(1)
+    kinds = wanted.values if isinstance(wanted, Items) else [wanted]
+    if isinstance(value, Instance) and any(kind in walk.lineage(value.cls) for kind in kinds):
+        return True
+    types = [_TYPES.get(kind.name) if isinstance(kind, External) else None for kind in kinds]
+    if (kind := kind_of(value)) and None not in types:
+        return issubclass(kind, tuple(filter(None, types)))
+    return UNKNOWN
+
+
+@stands_for("hasattr")
+def _hasattr(walk: Statements, given: Arguments) -> Value:
+    answer = walk.has_attribute(given.get(0), given.get(1)) if isinstance(given.get(1), str) else None
+    return UNKNOWN if answer is None else answer
+
+
+@stands_for("getattr")
+def _getattr(walk: Statements, given: Arguments) -> Value:
+    owner, name, default = given.get(0), given.get(1), given.get(2, default=MISSING)
+    if not isinstance(name, str):
+        return walk.pass_over(Arguments([owner]))
+    if default is MISSING:
+        return walk.attribute(owner, name)
+    has = walk.has_attribute(owner, name)
+    return UNKNOWN if has is None else walk.attribute(owner, name) if has else default
+
+
+@stands_for("setattr", "builtins.object.__setattr__")
+def _setattr(walk: Statements, given: Arguments) -> Value:
+    if isinstance(given.get(1), str):
+        walk.assign_attribute(given.get(0), given.get(1), given.get(2))
+    elif isinstance(owner := given.get(0), Module):
+        owner.is_open = True
+    elif isinstance(owner, Instance):
+        owner.attributes = {
+            name: UNKNOWN if isinstance(v, CONSTANTS) else v for name, v in owner.attributes.items()
+        }
+
+
+@stands_for("super")
+def _super(walk: Statements, given: Arguments) -> Value:
+    frame = walk.frames[-1]
+    if frame.function and frame.function.scope.cls and isinstance(frame.receiver, Instance | Class):
+        return Record("super", {"receiver": frame.receiver, "after": frame.function.scope.cls})
+    return UNKNOWN
+
+
+@stands_for("globals")
+def _globals(walk: Statements, given: Arguments) -> Value:
+    def get(asked: Arguments) -> Value:
+        name = asked.get(0)
+        return (
+            made(module.names.get(name, UNKNOWN if module.is_open else asked.get(1)))
+            if isinstance(name, str)
+            else UNKNOWN
+        )
+
+    def update(_: Arguments) -> None:
+        module.is_open = True
+
+    module = walk.scope.module
+    return Record(
+        "globals",
+        {"module": module, "get": Native(get), "update": Native(update), "setdefault": Native(update)},
+    )
+
+
+@stands_for("exec", "eval")
+def _exec(walk: Statements, given: Arguments) -> Value:
+    walk.scope.module.is_open = walk.has_lost_context = walk.is_blind = True
+    walk.doubt("It runs code that it builds as text, which can't be followed.")
+    return UNKNOWN
+
+
+@stands_for("exit", "quit", "sys.exit", "os._exit")
+def _exit(walk: Statements, given: Arguments) -> Value:
+    raise walk.exit()
+
+
+@stands_for("print", "id", "type", "dir", "vars", "weakref.ref")
+def _harmless(walk: Statements, given: Arguments) -> Value:
+    return UNKNOWN
+
+
+@stands_for("logging.getLogger")
+def _logger(walk: Statements, given: Arguments) -> Value:
+    methods = ("debug", "info", "warning", "error", "exception")
+    return Record("logger", dict.fromkeys(methods, Native(lambda _: None)))
+
+
+def _binding(binding: str, walk: Statements, given: Arguments) -> Value:
+    return replace(function, binding=binding) if isinstance(function := given.get(0), Function) else UNKNOWN
+
+
+for _name in ("staticmethod", "classmethod", "property"):
+    stands_for(_name)(partial(_binding, _name))
+stands_for("functools.cached_property")(partial(_binding, "property"))
+
+
+@stands_for(
+    "abc.abstractmethod",
+    "functools.cache",
+    "functools.update_wrapper",
+    "typing.final",
+    "typing.override",
+    "atexit.register",
+)
+def _itself(walk: Statements, given: Arguments) -> Value:
+    return given.get(0)
+
+
+@stands_for("copy.copy", "copy.deepcopy")
+def _copy(walk: Statements, given: Arguments) -> Value:
+    value = given.get(0)
+    return walk.call(walk.attribute(value, "copy"), Arguments()) if kind_of(value) in (dict, list) else value
+
+
+@stands_for("typing.cast")
+def _cast(walk: Statements, given: Arguments) -> Value:
+    return given.get(1)
+
+
+@stands_for("functools.lru_cache")
+def _lru_cache(walk: Statements, given: Arguments) -> Value:
+    return given.get(0) if isinstance(given.get(0), Function) else Native(partial(_itself, walk))
+
+
+@stands_for("functools.wraps")
+def _wraps(walk: Statements, given: Arguments) -> Value:
+    def wrap(wrapper: Arguments) -> Value:
+        walk.assign_attribute(
+            wrapper.get(0),
+            "__name__",
+            walk.attribute(given.get(0), "__name__")
+            if isinstance(given.get(0), Function | Partial)
+            else UNKNOWN,
+        )
+        return wrapper.get(0)
+
+    return Native(wrap)
+
+
+@stands_for("functools.partial")
+def _partial(walk: Statements, given: Arguments) -> Value:
+    return Partial(given.get(0), replace(given, positional=given.positional[1:]))
+
+
+@stands_for("dataclasses.field")
+def _field(walk: Statements, given: Arguments) -> Value:
+    factory = given.keywords.get("default_factory")
+    return Native(
+        lambda _: walk.call(factory, Arguments()) if factory else given.keywords.get("default", UNKNOWN)
+    )
+
+
+@stands_for("types.SimpleNamespace")
+def _namespace(walk: Statements, given: Arguments) -> Value:
+    return Record("namespace", dict(given.keywords))
+
+
+@stands_for("contextlib.suppress")
+def _suppress(walk: Statements, given: Arguments) -> Value:
+    return Record("suppress", {"kinds": Items(given.positional)})
+
+
+@stands_for("asyncio.run")
+def _run(walk: Statements, given: Arguments) -> Value:
+    return walk.awaited(given.get(0))
+
+
+@stands_for("inspect.iscoroutinefunction", "asyncio.iscoroutinefunction")
+def _is_async(walk: Statements, given: Arguments) -> Value:
+    function = given.get(0)
+    while isinstance(function, Partial):
+        function = function.function
+    return function.is_async if isinstance(function, Function) else UNKNOWN
+
+
+@stands_for("inspect.isawaitable", "inspect.iscoroutine", "asyncio.iscoroutine")
+def _is_awaitable(walk: Statements, given: Arguments) -> Value:
+    return isinstance(given.get(0), Coroutine) or (False if kind_of(given.get(0)) else UNKNOWN)
+
+
+@stands_for("os.getenv", "os.environ.get")
+def _getenv(walk: Statements, given: Arguments) -> Value:
+    value = walk.variable(given.get(0, "key"))
+    return Unknown(kind_of(default)) if walk.truth(default := given.get(1, "default")) else value
+
+
+@stands_for("json.dumps", "tools.registry.tool_result", "tools.registry.tool_error", "textwrap.dedent")
+def _text(walk: Statements, given: Arguments) -> Value:
+    return Unknown(str, truth=True)
+
+
+def _parsed(parse: Callable[[str], object], kind: str, walk: Statements, given: Arguments) -> Value:
+    text = given.get(0)
+    if isinstance(text, Record) and text.kind == "file":
+        text = walk.call(text.attributes["read"], Arguments())
+    if not isinstance(text, str):
+        return UNKNOWN
+    try:
+        walk.step(len(text) // 100)
+        return stand_in(parse(text))
+    except (ValueError, UserError, RecursionError):
+        raised = walk.mishap(kind, "what it parses is malformed")
+        raised.kinds = {*raised.kinds, "ValueError"}
+        raise raised from None
+
+
+stands_for("json.load", "json.loads")(partial(_parsed, json.loads, "JSONDecodeError"))
+stands_for("yaml.safe_load")(partial(_parsed, partial(parse_yaml, source=""), "YAMLError"))
+
+
+@stands_for("open", "io.open")
+def _open(walk: Statements, given: Arguments) -> Value:
+    return walk.open_file(given.get(0, "file"), given.get(1, "mode", "r"))
+
+
+def _path_test(method: str, walk: Statements, given: Arguments) -> Value:
+    return (
+        walk.path_method(Path(path), method, Arguments())
+        if isinstance(path := given.get(0), str | Path)
+        else UNKNOWN
+    )
+
+
+for _name, _method in {"exists": "exists", "isfile": "is_file", "isdir": "is_dir"}.items():
+    stands_for(f"os.path.{_name}")(partial(_path_test, _method))
+
+
+@stands_for("re.compile")
+def _compile(walk: Statements, given: Arguments) -> Value:
+    pattern = given.get(0)
+    if isinstance(pattern, str) and len(given.all()) == 1 and len(pattern) < 500 and not walk.trusted:
+        try:
+            walk.step(20)
+            with warnings.catch_warnings(action="ignore"):
+                re.compile(pattern)
+        except (re.error, OverflowError) as error:
+            raise walk.mistake("re.error", str(error)) from None
+    return Unknown(truth=True)

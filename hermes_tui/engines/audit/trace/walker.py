@@ -1,0 +1,106 @@
+"""The whole walker, and its dealings with what lies outside the plugin."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from hermes_tui.engines.audit.findings import finding
+from hermes_tui.engines.audit.trace import loading  # noqa: F401 - it adds to STAND_INS
+from hermes_tui.engines.audit.trace.library import STAND_INS
+from hermes_tui.engines.audit.trace.state import LATER, MAX_STEPS, Frame, OutOfSteps
+from hermes_tui.engines.audit.trace.statements import Statements
+from hermes_tui.engines.audit.trace.values import (
+    UNKNOWN,
+    Arguments,
+    Class,
+    External,
+    Function,
+    Items,
+    Partial,
+    Unknown,
+    Value,
+)
+from hermes_tui.engines.hermes.plugin_contract import HERMES_MODULES
+
+_CALLBACK_STEPS = 4000
+_CONSTANTS: dict[str, Value] = {
+    "typing.TYPE_CHECKING": False,
+    "sys.platform": sys.platform,
+    "os.name": os.name,
+}
+_REGISTERING = frozenset({"register_hook", "register_tool", "register_command", "register_middleware"})
+
+
+class Walker(Statements):
+    has_provided_model = False
+
+    def external(self, name: str) -> Value:
+        contract = self.world.contract
+        match name:
+            case "hermes_cli.plugins.VALID_HOOKS":
+                return Items(contract.hooks, frozenset)
+            case "hermes_cli.plugins.VALID_MIDDLEWARE" | "hermes_cli.middleware.VALID_MIDDLEWARE":
+                return Items(contract.middleware, frozenset)
+            case "sys.version_info":
+                return Items([*self.world.packages.python_version, 99], tuple)
+        return _CONSTANTS.get(name, External(name))
+
+    def built_in_attribute(self, owner: Value, name: str) -> Value:
+        if name in ("major", "minor") and isinstance(owner, Items) and len(owner.values) == 3:
+            return owner.values[name == "minor"]
+        return super().built_in_attribute(owner, name)
+
+    def call_external(self, function: External, given: Arguments) -> Value:
+        if stand_in := STAND_INS.get(function.name):
+            return stand_in(self, given)
+        top, _, rest = function.name.partition(".")
+        if top == "providers" and rest == "register_provider":
+            self.has_provided_model = True
+            return None
+        is_profile = top == "providers" and rest.endswith("ProviderProfile") and not self.trusted
+        is_handed_code = top not in HERMES_MODULES and any(isinstance(each, Function) for each in given.all())
+        if is_profile or is_handed_code or any(each is self.context for each in given.all()):
+            if isinstance(opened := self.opened(function), Function | Class | Partial):
+                return self.call(opened, given)
+        return self.pass_over(given)
+
+    def note_call(self, node: ast.Call, function: Value) -> None:
+        is_lost = isinstance(function, Unknown) and getattr(node.func, "attr", "") in _REGISTERING
+        if is_lost and not self.is_later:
+            self.has_lost_context = True
+            self.doubt("Something is registered through an object that can't be followed.")
+
+    def enter(self, function: Value, given: Arguments) -> Value:
+        """Call as Hermes does."""
+        self.frames = [Frame(is_entry=True)]
+        return self.call(function, given)
+
+    @contextmanager
+    def within_limits(self) -> Iterator[None]:
+        try:
+            yield
+        except (OutOfSteps, RecursionError):
+            self.has_lost_context = True
+            if not self.is_later:
+                message = (
+                    f"Loading it takes more than {MAX_STEPS:,} steps, or nests too deeply, to be followed."
+                )
+                self.report(finding("limit_exceeded", self.site, message, "Do less while loading."))
+
+    def later(self, action: Callable[[], Value]) -> Value:
+        """Walk what happens after loading. It may raise; its result is `UNKNOWN` if it takes too long."""
+        left, has_lost_context, may_find_more = self.steps_left, self.has_lost_context, self.may_find_more
+        allowed = self.steps_left = min(_CALLBACK_STEPS, max(left, 50))
+        self.is_later, self.unsure, self.guards = True, LATER, []
+        try:
+            with self.within_limits():
+                return action()
+        finally:
+            self.steps_left = left - (allowed - self.steps_left)
+            self.is_later, self.unsure = False, 0
+            self.has_lost_context, self.may_find_more = has_lost_context, may_find_more
+        return UNKNOWN

@@ -1,0 +1,164 @@
+"""What Hermes's interpreter can import, found by reading folders."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from hermes_tui.engines.hermes.install import HermesInstall
+
+_ADDED = {(3, 14): "annotationlib compression", (3, 11): "tomllib"}
+_REMOVED = {
+    (3, 12): "asynchat asyncore distutils imp smtpd",
+    (3, 13): "aifc audioop cgi cgitb chunk crypt imghdr lib2to3 mailcap msilib nis nntplib ossaudiodev pipes "
+    "sndhdr spwd sunau telnetlib uu xdrlib",
+}
+_ONLY_ELSEWHERE = (
+    "curses fcntl grp posix pty pwd readline resource syslog termios tty"
+    if sys.platform == "win32"
+    else "_winapi msilib msvcrt nt winreg winsound"
+)
+
+
+class Location(NamedTuple):
+    file: Path | None
+    """The source; `None` for a compiled module or a folder without `__init__.py`."""
+    folders: tuple[Path, ...] = ()
+    """Where its submodules are."""
+
+
+class EntryPoint(NamedTuple):
+    group: str
+    name: str
+    target: str
+    file: Path
+    """Where it is declared."""
+    line: int
+
+
+class Packages:
+    """With no Hermes found, only the standard library and the `extra` folders are known."""
+
+    def __init__(self, install: HermesInstall | None, extra: Sequence[Path] = ()) -> None:
+        self.install = install
+        inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep) if install else []
+        roots = [*extra, *(Path(part).absolute() for part in inherited if part)]
+        self.roots = tuple(dict.fromkeys([*roots, *(install.import_path if install else ())]))
+        self.python_version = (install and install.python_version) or sys.version_info[:2]
+        self._listings: dict[Path, frozenset[str]] = {}
+        self._located: dict[str, Location | None] = {}
+
+    @cached_property
+    def standard_library(self) -> frozenset[str]:
+        names = {*sys.stdlib_module_names, "__main__"}
+        for changes, was_added in ((_ADDED, True), (_REMOVED, False)):
+            for version, modules in changes.items():
+                is_there = (self.python_version >= version) == was_added
+                names = names | set(modules.split()) if is_there else names - set(modules.split())
+        return frozenset(names - set(_ONLY_ELSEWHERE.split()))
+
+    def listing(self, folder: Path) -> frozenset[str]:
+        if folder not in self._listings:
+            try:
+                self._listings[folder] = frozenset(os.listdir(folder))  # noqa: PTH208 - names alone are quicker
+            except (OSError, ValueError):
+                self._listings[folder] = frozenset()
+        return self._listings[folder]
+
+    def find(self, folders: Iterable[Path], name: str) -> Location | None:
+        """A module without dots in its name, by Python's order of preference."""
+        portions = []
+        for folder in folders:
+            names = self.listing(folder)
+            inside = self.listing(folder / name) if name in names else frozenset()
+            if "__init__.py" in inside:
+                return Location(folder / name / "__init__.py", (folder / name,))
+            if f"{name}.py" in names:
+                return Location(folder / f"{name}.py")
+            if any(n.startswith(f"{name}.") and n.endswith((".so", ".pyd", ".pyc")) for n in names):
+                return Location(None)
+            if inside:
+                portions.append(folder / name)
+        return Location(None, tuple(portions)) if portions else None
+
+    def locate(self, dotted: str) -> Location | None:
+        """An installed module."""
+        if dotted not in self._located:
+            parent, _, name = dotted.rpartition(".")
+            if parent:
+                above = self.locate(parent)
+                found = above and self.find(above.folders, name)
+            else:
+                found = self.find(self.roots, name)
+            if found is None and (mapped := self._editable.get(dotted)):
+                found = self.find([mapped.parent], mapped.stem)
+            self._located[dotted] = found
+        return self._located[dotted]
+
+    @cached_property
+    def _editable(self) -> dict[str, Path]:
+        """Packages that setuptools installed as editable, through an import hook with a table."""
+        mapping: dict[str, Path] = {}
+        for finder in self._named(r"__editable__.*_finder\.py"):
+            if table := re.search(r"^MAPPING\b.*?= (\{.*\})$", _text(finder), re.MULTILINE):
+                try:
+                    mapping |= {name: Path(path) for name, path in ast.literal_eval(table[1]).items()}
+                except (SyntaxError, ValueError, TypeError, AttributeError):
+                    continue
+        return mapping
+
+    @cached_property
+    def _records(self) -> dict[str, Path]:
+        records: dict[str, Path] = {}
+        for record in self._named(r".*\.(dist|egg)-info"):
+            records.setdefault(canonical(record.stem.partition("-")[0]), record)
+        return records
+
+    def _named(self, pattern: str) -> Iterator[Path]:
+        matches = re.compile(pattern).fullmatch
+        return (root / name for root in self.roots for name in sorted(filter(matches, self.listing(root))))
+
+    def version_of(self, distribution: str) -> str | None:
+        record = self._records.get(canonical(distribution))
+        return record and next(iter(metadata(record, "Version")), record.stem.partition("-")[2])
+
+    def requirements_of(self, distribution: str) -> list[str]:
+        record = self._records.get(canonical(distribution))
+        return metadata(record, "Requires-Dist") if record else []
+
+    @cached_property
+    def entry_points(self) -> list[EntryPoint]:
+        """Those whose group mentions Hermes, spelt rightly or not."""
+        found = []
+        for record in self._records.values():
+            group = ""
+            for number, line in enumerate(map(str.strip, _text(record / "entry_points.txt").splitlines()), 1):
+                name, equals, target = line.partition("=")
+                if line.startswith("["):
+                    group = line.strip("[]")
+                elif equals and "hermes" in group.lower() and not line.startswith("#"):
+                    target = target.partition("[")[0].replace(" ", "")
+                    found.append(EntryPoint(group, name.strip(), target, record / "entry_points.txt", number))
+        return found
+
+
+def canonical(distribution: str) -> str:
+    return re.sub(r"[-_.]+", "-", distribution).lower()
+
+
+def metadata(record: Path, field: str) -> list[str]:
+    head = (_text(record / "METADATA") or _text(record / "PKG-INFO")).partition("\n\n")[0]
+    return re.findall(rf"^{field}: *(.+)$", head, re.MULTILINE)
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8", "replace")
+    except OSError:
+        return ""

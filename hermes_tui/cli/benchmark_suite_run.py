@@ -118,7 +118,7 @@ def _stored_run(store: Store, name: str, args: Namespace) -> Run:
         or (args.iterations or run.iterations) < run.iterations
     ):
         raise UserError(
-            f"Run {run.id} keeps its tasks, models, iterations and folder. Leave them out, or start a new run."
+            f"Run {run.id} keeps its tasks, models, iterations and folder. Leave them out, or start anew."
         )
     return replace(run, **_shape(args))
 

@@ -152,6 +152,7 @@ def _heat_svg(rows: dict[str, list[float | None]], categories: Sequence[str]) ->
             x, strength = left + place * step, 0 if score is None else 0.05 + 0.65 * score
             shapes.append(
                 f'<rect x="{x:.1f}" y="{row * line}" width="{step - 2:.1f}" height="{line - 2}" '
-                f'opacity="{strength:.2f}"/>{_text(x + step / 2, row * line + 20, percent(score), style="fill:var(--ink)")}'
+                f'opacity="{strength:.2f}"/>'
             )
+            shapes.append(_text(x + step / 2, row * line + 20, percent(score), style="fill:var(--ink)"))
     return f'<svg viewBox="0 0 1000 {(len(rows) + 1) * line}" role="img">{"".join(shapes)}</svg>'

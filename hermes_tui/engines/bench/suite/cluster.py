@@ -17,7 +17,7 @@ from typing import Any
 from hermes_tui import __version__
 from hermes_tui.engines.bench.budget import OverBudget
 from hermes_tui.engines.bench.runner import Meter
-from hermes_tui.engines.bench.suite.cluster_worker import Order, run_order, spend_from
+from hermes_tui.engines.bench.suite.cluster_worker import Delivery, Order, run_order, spend_from
 from hermes_tui.engines.bench.suite.plan import SuiteSettings
 from hermes_tui.engines.bench.suite.results import empty_folder, write_result
 from hermes_tui.engines.bench.suite.task import Task, write_files
@@ -99,16 +99,17 @@ class Cluster:
         write_result(folder, outcome, meter.spent)
         return outcome
 
-    async def _result(self, future: Any) -> Any:
+    async def _result(self, future: Any) -> Delivery:
         try:
-            return await self._while_listening(future)
+            delivery: Delivery = await self._while_listening(future)
+            return delivery
         except self._dask.KilledWorker:
             return Outcome(error="worker", message="every worker that took it died", retry=True), ()
         except UserError:
             raise
         except Exception as error:
             raise UserError(
-                f"{self._settings.scheduler}: a trial failed on the cluster ({type(error).__name__}: {error}). "
+                f"{self._settings.scheduler}: a trial failed ({type(error).__name__}: {error}). "
                 f"Check that each worker has hermes-tui {__version__}, then go on with --resume."
             ) from error
 

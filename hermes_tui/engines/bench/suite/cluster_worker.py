@@ -26,6 +26,9 @@ from hermes_tui.engines.hermes.home import find_home
 from hermes_tui.engines.usage import Usage
 from hermes_tui.engines.workspace import Workspace
 
+Delivery = tuple[Outcome | None, tuple[SeedFile, ...]]
+"""The outcome, or None if the budget ran out, and the files of the results folder."""
+
 _POLL_SECONDS = 0.5
 _machines: dict[str, Machine] = {}
 
@@ -46,8 +49,7 @@ def spend_from(values: list[Any]) -> Spend:
     return Spend(*values)._replace(usage=Usage(*values[1]))
 
 
-def run_order(order: Order) -> tuple[Outcome | None, tuple[SeedFile, ...]]:
-    """The outcome, or None if the budget ran out, and the files of the results folder."""
+def run_order(order: Order) -> Delivery:
     dask: Any = import_module("distributed")
     worker = dask.get_worker()
     try:

@@ -23,7 +23,8 @@ _OWN_KEYS = (
 )  # fmt: skip
 # The public suites do not say which of their tasks go online, so their words must.
 _ONLINE = re.compile(
-    r"\b(?:web[ _-]?search|search(?:es|ing)? (?:the )?(?:web|internet|online)|(?:pip3?|npm|apt(?:-get)?) install)\b",
+    r"\b(?:web[ _-]?search|search(?:es|ing)? (?:the )?(?:web|internet|online)"
+    r"|(?:pip3?|npm|apt(?:-get)?) install)\b",
     re.IGNORECASE,
 )
 

@@ -120,7 +120,7 @@ class Grader:
         return await box.run(command, env=await self._judge_settings(box), input=json.dumps(request))
 
     async def _judge_settings(self, box: Box) -> dict[str, str]:
-        """Without a judge they lead to a closed door, so that a grader's own fallback is not taken for one."""
+        """Without a judge they lead to a closed door, so a grader's own fallback is not taken for one."""
         if self.judge:
             found = (await self.judge.base_url_in(box), self.judge.token, self.judge.model.id)
         else:

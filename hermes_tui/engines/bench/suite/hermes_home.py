@@ -66,7 +66,7 @@ def _channels(task: Task) -> tuple[dict[str, Any], dict[str, str]]:
             config[f"{platform.upper()}_HOME_CHANNEL"] = channel["id"]
     return config, {
         "channel_directory.json": json.dumps({"updated_at": None, "platforms": directory}, indent=2),
-        "plugins/outbox/plugin.yaml": "name: outbox\ndescription: Delivers messages to this home's channels\n",
+        "plugins/outbox/plugin.yaml": "name: outbox\ndescription: Delivers messages to the channels\n",
         "plugins/outbox/__init__.py": (INSIDE / "outbox.py").read_text("utf-8"),
     }
 

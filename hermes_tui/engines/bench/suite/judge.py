@@ -26,9 +26,10 @@ MAX_EVENTS = 120
 
 _MAX_TOOL_CHARS = 600
 _FAMILIES = (
-    ("claude", "anthropic"), ("gpt", "chatgpt", "openai"), ("gemini", "gemma"), ("llama", "meta ai"),
-    ("qwen", "alibaba"), ("deepseek",), ("mistral", "mixtral"), ("grok", "xai"), ("kimi", "moonshot"), ("glm", "zhipu"),
-)  # fmt: skip
+    *(("claude", "anthropic"), ("gpt", "chatgpt", "openai"), ("gemini", "gemma"), ("llama", "meta ai")),
+    *(("qwen", "alibaba"), ("deepseek",), ("mistral", "mixtral"), ("grok", "xai"), ("kimi", "moonshot")),
+    ("glm", "zhipu"),
+)
 
 
 def names_of(model: Model, task: Task) -> tuple[str, ...]:
@@ -78,9 +79,8 @@ def _material(task: Task, folder: Path, record: Record) -> dict[str, Any]:
 
 def _summary(event: Event) -> dict[str, str]:
     if event.role == "tool_call":
-        return {
-            event.role: f"{event.tool} {_cut(json.dumps(event.arguments, ensure_ascii=False), _MAX_TOOL_CHARS)}"
-        }
+        arguments = json.dumps(event.arguments, ensure_ascii=False)
+        return {event.role: f"{event.tool} {_cut(arguments, _MAX_TOOL_CHARS)}"}
     return {event.role: _cut(event.text, _MAX_TOOL_CHARS if event.role == "tool_result" else MAX_TEXT_CHARS)}
 
 

@@ -141,8 +141,8 @@ def check_suite(machine: Machine, suite: Suite) -> list[Verdict]:
 @dataclass(frozen=True)
 class SuitePlan:
     BASIS = (
-        f"Likely is with {LIKELY_CALLS_A_TURN} calls a turn, of {LIKELY_AGENT_TOKENS:,} tokens each and no caching. "
-        "An agent may make many more: only a budget sets a limit."
+        f"Likely is with {LIKELY_CALLS_A_TURN} calls a turn, of {LIKELY_AGENT_TOKENS:,} tokens each "
+        "and no caching. An agent may make many more: only a budget sets a limit."
     )
 
     machine: Machine

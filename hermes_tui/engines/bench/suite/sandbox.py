@@ -26,9 +26,10 @@ SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _SETTINGS = (
-    "alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs",
-    "pki/ca-trust", "ca-certificates", "os-release", "mime.types", "protocols", "services", "fonts", "terminfo",
-)  # fmt: skip
+    *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "os-release", "fonts", "terminfo"),
+    *("ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates"),
+    *("mime.types", "protocols", "services"),
+)
 
 
 class Mount(NamedTuple):
@@ -201,7 +202,9 @@ def _shown(folders: tuple[Path, ...]) -> list[Path]:
     """The outermost of the folders that the system's do not already hold."""
     shown: list[Path] = []
     for folder in sorted(set(folders)):
-        if folder.exists() and not any(folder.is_relative_to(other) for other in (*_SYSTEM, *shown)):
+        if folder.exists() and not any(
+            folder.is_relative_to(other) for other in [*map(Path, _SYSTEM), *shown]
+        ):
             if Path.home().resolve().is_relative_to(folder.resolve()):
                 raise UserError(
                     f"{folder}: a program that the sandbox needs is here, but so is your home. "

@@ -203,7 +203,7 @@ def _pick(models: Sequence[Standing]) -> str:
     if not top.value:
         return "Pick none of these: no model scored."
     if len(scored) == 1:
-        return f"{leader.model} scored {percent(top.value)} on {tasks}{_price(leader)}, with no other to compare."
+        return f"{leader.model} scored {percent(top.value)} on {tasks}{_price(leader)}, and has no rival."
     dearest = leader.mean_cost_usd or 0
     cheaper = [
         (standing.mean_cost_usd, top.value - score.value, standing)
@@ -220,7 +220,8 @@ def _pick(models: Sequence[Standing]) -> str:
         return (
             f"Pick {rival.model}: no clear difference from {leader.model} on {tasks}, and it costs {saving}."
         )
-    return f"{headline}; {rival.model} costs {saving}, and its gap of {gap * 100:.0f} points on {tasks} may be noise."
+    doubt = f"its gap of {gap * 100:.0f} points on {tasks} may be noise"
+    return f"{headline}; {rival.model} costs {saving}, and {doubt}."
 
 
 def _price(standing: Standing) -> str:
@@ -248,20 +249,20 @@ def _notes(
     for has_error, remedy in ((False, f"--grade {which} --judge-model MODEL"), (True, f"--resume {which}")):
         if found := [outcome for outcome in unscored if bool(outcome.error) == has_error]:
             notes.append(
-                f"Ungraded and left out of the scores: {plural(len(found), 'trial')} ({found[0].message[:160]}). "
-                f"Try `hermes-tui benchmark suite {remedy}`."
+                f"Ungraded and left out of the scores: {plural(len(found), 'trial')} "
+                f"({found[0].message[:160]}). Try `hermes-tui benchmark suite {remedy}`."
             )
     if len({frozenset(found) for found in scores.values() if found}) > 1:
         notes.append(
             "The models were not graded on the same tasks. Ties and the front use those that they share."
         )
     notes += [
-        f"{one.model}: {plural(one.spend.unpriced, 'call')} of unknown cost; its cost a task leaves those trials out."
+        f"{one.model}: {plural(one.spend.unpriced, 'call')} of unknown cost. Its mean leaves those trials out."
         for one in models
         if one.spend.unpriced and one.mean_cost_usd is not None
     ]
     notes += [
-        f"Run {run.id} is {run.state.replace('_', ' ')}. `hermes-tui benchmark suite --resume {run.id}` goes on."
+        f"Run {run.id} is {run.state.replace('_', ' ')}. Go on with `benchmark suite --resume {run.id}`."
         for run in runs
         if run.state not in ("finished", "running")
     ]

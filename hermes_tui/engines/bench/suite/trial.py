@@ -38,8 +38,8 @@ from hermes_tui.engines.bench.trials import Outcome
 SETUP_SECONDS = 600
 
 _NO_TOOLS = re.compile(
-    r"(?:not?|n't) support\w* (?:\w+ )?(?:tool|function)|support tool use|tools? (?:\w+ ){0,3}not (?:supported|enabled)"
-    r"|enable-auto-tool-choice|requires --jinja",
+    r"(?:not?|n't) support\w* (?:\w+ )?(?:tool|function)|support tool use"
+    r"|tools? (?:\w+ ){0,3}not (?:supported|enabled)|enable-auto-tool-choice|requires --jinja",
     re.IGNORECASE,
 )
 _UNCOUNTABLE = (

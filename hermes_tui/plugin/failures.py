@@ -14,27 +14,42 @@ GENERIC = "ToolError"
 NO_REPLY = "NoReply"
 """A model call that Hermes began, and of which the recorder heard no more."""
 
+# Phrases, in the order in which they decide. A space at either end stands for the edge of a word.
 _KINDS = (
-    ("ToolTimeout", r"timed?[ -]?out|deadline exceeded|etimedout|\b(?:http|status|code)\D{0,3}(?:408|504)\b"),
-    ("ToolRateLimited", r"rate[ _-]?limit|too many requests|quota|\b429\b"),
+    ("ToolInputError", "invalid timeout|timeout must|exceeds the maximum"),
+    (
+        "ToolTimeout",
+        "timed out| timeout |timeouterror|readtimeout|connecttimeout|timeoutexpired|deadline exceeded"
+        "|etimedout|http 408 |http 504 |status 408 |status 504 |code 408 |code 504 ",
+    ),
+    ("ToolRateLimited", "rate limit|rate_limit|rate-limit|ratelimit|too many requests| quota| 429 "),
     (
         "ToolPermissionDenied",
-        r"permission ?(?:denied|error)|(?:access|write|read) (?:is )?denied|not permitted|forbidden"
-        r"|unauthori[sz]ed|^blocked|not allowed|eacces|read-only file system|\b40[13]\b",
+        " denied|permissionerror|not permitted|forbidden|unauthorized|unauthorised|authentication|not allowed"
+        "| blocked | refusing |eacces|read-only file system| 401 | 403 ",
     ),
     (
         "ToolConnectionError",
-        r"connect(?:ion)? ?(?:error|refused|reset|aborted|closed|failed)|unreachable|econn"
-        r"|(?:failed|unable|not) (?:to )?connect|not resolve|name resolution|name or service not known"
-        r"|network error|\b50[23]\b",
+        "connection error|connectionerror|connecterror|connection refused|connectionrefused"
+        "|connection reset|connection aborted|connection closed|connection failed|to connect|not connect"
+        "| t connect|unreachable|resolve host|name resolution|name or service not known|network error"
+        "| econn| enotfound|err_connection|err_name_not_resolved| 502 | 503 ",
     ),
-    ("ToolResourceMissing", r"not ?found|no such|does(?: not|n't) exist|enoent|unknown tool|\b404\b"),
+    (
+        "ToolResourceMissing",
+        "not found|notfound|no such|does not exist|doesn t exist|no longer exists|enoent|unknown tool| 404 "
+        "|no process with|no entry matched|not installed|no module named",
+    ),
     (
         "ToolInputError",
-        r"invalid|\brequired\b|missing (?:\w+ )?(?:argument|parameter|field)|must be|malformed|validation"
-        r"|unknown (?:action|option|argument)|unrecogni[sz]ed|unexpected keyword|(?:type|value) ?error",
+        "invalid| required | requires |is missing|missing argument|missing parameter|missing field|must be"
+        "|malformed|validation|unknown action|unknown mode|unknown option|unknown argument"
+        "|unexpected keyword|typeerror|valueerror|be empty| provided |provide either|ambiguous"
+        "|unrecognized|failed to parse|not find a match",
     ),
 )
+_PHRASES = [(phrase, kind) for kind, phrases in _KINDS for phrase in phrases.split("|")]
+_PUNCTUATION = bytes.maketrans(b"\"'`,:;!?()[]{}<>=", b" " * 17)
 _EXIT_KINDS = {124: "ToolTimeout", 126: "ToolPermissionDenied", 127: "ToolResourceMissing"}
 _HTTP_KINDS = {
     400: "BadRequestError",
@@ -48,6 +63,7 @@ _HTTP_KINDS = {
 _FAILED_STATUSES = ("error", "failed", "timeout", "blocked", "denied")
 _UNTRUSTED_WRAPPER = "<untrusted_tool_result"
 _CLEAN_EXIT = '"exit_code": 0, "error": null}'
+_SUCCESS = '{"success": true'
 _PLAIN_FAILURE = re.compile(
     r"Error(?: executing|:)|\[Tool execution (?:cancelled|failed)|Tool '[^']*' does not exist"
 )
@@ -55,6 +71,8 @@ _PREVIEW_FAILURE = r'"(?:error": *"[^"]|exit_code": *-?[1-9]|success": *false)'
 # A result that is this long is content. Reading its ends finds the keys without parsing the rest.
 _LONG_RESULT = 4000
 _END = 600
+_MESSAGE = 300
+"""How much of the end of a failed command's output is read."""
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -62,7 +80,7 @@ def failure_kind(result: Any) -> str | None:
     """The kind of failure that a tool's result reports, or None for a success."""
     if isinstance(result, dict):
         return _from_fields(result)
-    if not isinstance(result, str) or result.endswith(_CLEAN_EXIT):
+    if not isinstance(result, str) or result.endswith(_CLEAN_EXIT) or result.startswith(_SUCCESS):
         return None
     text = result.partition("\n\n")[2] if result.startswith(_UNTRUSTED_WRAPPER) else result
     if not text.startswith("{"):
@@ -84,7 +102,7 @@ def preview_failure_kind(preview: str) -> str | None:
     except (ValueError, RecursionError):
         if preview.startswith("{"):
             if re.search(_PREVIEW_FAILURE, preview) or '"error"' not in preview:
-                return _from_message(preview)
+                return _from_message(preview.replace("\\n", " "))
             return None
     return failure_kind(preview)
 
@@ -96,7 +114,8 @@ def http_failure_kind(status: int) -> str:
 
 def _from_fields(fields: dict[str, Any]) -> str | None:
     error, code, status = fields.get("error"), fields.get("exit_code"), fields.get("status")
-    exited_badly = isinstance(code, int) and code != 0
+    meaning = str(fields.get("exit_code_meaning", ""))  # Hermes explains that grep's 1 is "not an error"
+    exited_badly = isinstance(code, int) and code != 0 and "not an error" not in meaning
     if not (error or exited_badly or fields.get("success") is False or status in _FAILED_STATUSES):
         return None
     if status == "timeout":
@@ -105,13 +124,15 @@ def _from_fields(fields: dict[str, Any]) -> str | None:
         return _EXIT_KINDS[code]
     if error:
         return _from_message(str(error))
-    return _from_message(str(fields.get("message") or fields.get("output") or "")[-_END:])
+    return _from_message(f"{meaning} {str(fields.get('message') or fields.get('output') or '')[-_MESSAGE:]}")
 
 
 def _from_message(message: str) -> str:
-    # Paths and URLs are dropped: a missing timeout.txt is not a timeout.
-    lowered = re.sub(r"\S*(?:[/\\]|\w\.[a-z])\S*", " ", message[:_END].lower())
-    for kind, pattern in _KINDS:
-        if re.search(pattern, lowered):
+    words = message[:_END].encode("ascii", "replace").translate(_PUNCTUATION).lower().decode().split()
+    # Paths are dropped, and dotted names keep their last part: a missing timeout.txt is not a timeout.
+    kept = [word.rstrip(".").rpartition(".")[2] for word in words if "/" not in word and "\\" not in word]
+    text = f" {' '.join(kept)} "
+    for phrase, kind in _PHRASES:
+        if phrase in text:
             return kind
     return GENERIC

@@ -10,7 +10,7 @@ _reported: set[tuple[str, type]] = set()
 
 
 def report_fault(place: str, error: Exception) -> None:
-    """Once for each kind, and without the error's words unless they are the system's: they may quote a chat."""
+    """Once for each kind. An error's words may quote a chat, so only the system's are logged."""
     if (place, type(error)) not in _reported:
         _reported.add((place, type(error)))
         cause = error if isinstance(error, OSError) else type(error).__name__

@@ -9,7 +9,8 @@ import string
 from typing import Any, NamedTuple
 
 # Messages are measured on every call, so the kinds of their characters are counted in a sample.
-_SAMPLE_CHARS = 2000
+_SAMPLE_CHARS = 4000
+_WINDOW_CHARS = 100
 _KEPT_SHAPES = 16
 _MAX_DEPTH = 8
 _SPACES, _DIGITS, _SYMBOLS = (s.encode() for s in (string.whitespace, string.digits, string.punctuation))
@@ -127,8 +128,10 @@ def size_of(text: str, sample_chars: int | None = None) -> Size:
     """With `sample_chars`, the kinds in a longer text are scaled up from about that many characters."""
     if not text:
         return Size()
-    # An odd step, so that text in columns is not always met at the same column.
-    sample = text[:: len(text) // sample_chars | 1] if sample_chars else text
+    sample = text
+    if sample_chars and len(text) > sample_chars:
+        step = len(text) * _WINDOW_CHARS // sample_chars
+        sample = "".join([text[start : start + _WINDOW_CHARS] for start in range(0, len(text), step)])
     data = sample.encode("utf-8", "replace")
     kinds = (_SPACES, _DIGITS, _SYMBOLS) + (() if sample.isascii() else (_TWO_BYTE_LEADS, _LONGER_LEADS))
     counts = [len(data) - len(data.translate(None, kind)) for kind in kinds]

@@ -21,7 +21,7 @@ _KEPT_GATEWAYS = 20
 
 
 class _Spools:
-    """The desktop's server runs turns for other profiles too, and stores each in that profile's `state.db`."""
+    """The desktop's server also runs other profiles' turns, and stores each in its own `state.db`."""
 
     def __init__(self, profile_dir: Path) -> None:
         self._own = str(profile_dir)

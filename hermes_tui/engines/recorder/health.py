@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _INSTALL = "Run `hermes-tui recorder install`."
 _CALLS = (
     "FROM sessions JOIN calls ON session = key WHERE profile = ?1 AND last_at >= ?2 "
-    "AND kind = 'llm' AND purpose = 'main' AND error_type IS NULL"
+    "AND source != 'unattributed' AND kind = 'llm' AND purpose = 'main' AND error_type IS NULL"
 )
 
 
@@ -62,7 +62,7 @@ def status(profile: Profile, ledger: Ledger | None = None) -> RecorderStatus:
         verdict = (
             "not_recording",
             f"Hermes's last {plural(missed, 'call')} went unrecorded.",
-            f"Restart any Hermes that was open during the install. If that does not help, look in {profile.log}.",
+            f"Restart any Hermes that was open during the install, or look for the cause in {profile.log}.",
         )
     if not verdict and last_at:
         verdict = "recording", f"Recording. The last call was {ago(time.time() - last_at)}.", ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,8 @@ def uninstall(profile: Profile) -> Change:
     backup = apply_edit(edit)
     if folder.is_ours:
         shutil.rmtree(folder.path)
+        with suppress(OSError):  # it holds other plugins
+            folder.path.parent.rmdir()
     return Change(profile.name, "removed", folder.path, edit.diff, backup)
 
 

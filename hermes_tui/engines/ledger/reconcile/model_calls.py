@@ -59,7 +59,7 @@ def _between_starts(known: Call, proxied: Call) -> float | None:
     """For a call of which Hermes saw no usage, or counts the output in its own way."""
     if known.usage and known.usage.prompt_tokens != (proxied.usage and proxied.usage.prompt_tokens):
         return None
-    if known.error_type not in ("", NO_REPLY):
+    if known.error_type not in ("", NO_REPLY) or known.purpose != proxied.purpose:
         return None
     gap = abs(known.started_at - proxied.started_at)
     return gap if gap <= SAME_MOMENT_SECONDS else None
@@ -129,9 +129,9 @@ def _adopt(call: Call, proxied: Call) -> None:
     recorded = {"recorded": True} if call.origin == "recorder" else {}
     call.extras = (call.extras or {}) | (proxied.extras or {}) | recorded or None
     call.origin, call.route = proxied.origin, proxied.route
-    call.ended_at, call.latency_ms, call.usage = proxied.ended_at, proxied.latency_ms, proxied.usage
-    if call.error_type in ("", NO_REPLY):
+    if call.usage is None and call.error_type in ("", NO_REPLY):
         call.error_type = proxied.error_type
+    call.ended_at, call.latency_ms, call.usage = proxied.ended_at, proxied.latency_ms, proxied.usage
     if proxied.billed_usd is not None:
         call.billed_usd = proxied.billed_usd
 

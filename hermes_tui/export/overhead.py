@@ -123,7 +123,7 @@ def _figures(total: Overhead) -> list[tuple[str, str]]:
         ("A request", f"~{count(total.fixed_per_call)} fixed tokens"),
         (
             "Fixed cost",
-            f"{money(total.fixed_cost_usd, estimated=True)} of {money(total.cost_usd)}, "
+            f"{money(total.fixed_cost_usd, estimated=True)} of {money(total.cost_usd, estimated=True)}, "
             f"with {percent(total.cache_hit_rate)} cache hits",
         ),
         *(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
@@ -14,6 +15,7 @@ from hermes_tui.engines.ledger.rows import CallRow
 from hermes_tui.engines.text import count, duration, money
 from hermes_tui.screens import figures
 from hermes_tui.screens.call_table import SET_PRICE, set_price
+from hermes_tui.screens.request_bar import show_request
 from hermes_tui.screens.session import SessionView
 from hermes_tui.screens.view import Drilldown
 from hermes_tui.widgets.canvas import Lines
@@ -82,6 +84,21 @@ def arithmetic(call: CallRow, quote: Quote | None) -> list[Paragraph]:
     return paragraphs
 
 
+def readable(text: str) -> list[Paragraph]:
+    """A message; a JSON object, as tools return them, field by field and with its line ends."""
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError):
+        return [text]
+    if not isinstance(fields, dict) or not fields:
+        return [text]
+    paragraphs: list[Paragraph] = []
+    for name, value in fields.items():
+        shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        paragraphs.append([Span(name, "bold secondary"), "\n" if "\n" in shown else "  ", shown])
+    return paragraphs
+
+
 class CallView(Drilldown):
     SCOPED_CSS = False
     DEFAULT_CSS = """
@@ -100,6 +117,7 @@ class CallView(Drilldown):
         self.about = Lines()
         self.stats = StatRow()
         self.tokens = StackedBar()
+        self.request = StackedBar("Request")
         self.price = Document(heading="Price")
         self.messages: PagedTable[Message] = PagedTable(
             [
@@ -116,7 +134,7 @@ class CallView(Drilldown):
     def compose(self) -> ComposeResult:
         yield from (self.about, self.stats)
         if self.call.kind == "llm":
-            yield from (self.tokens, self.price)
+            yield from (self.tokens, self.request, self.price)
         yield self.messages
 
     def first_focus(self) -> Widget:
@@ -143,6 +161,8 @@ class CallView(Drilldown):
             self.price.show(arithmetic(call, quote))
         await self._load_messages(call)
         self.refresh_bindings()
+        if call.kind == "llm":
+            await show_request(self.request, self.context, call)
 
     async def report(self) -> Report:
         from hermes_tui.export.views import ExportOptions, build_report
@@ -220,5 +240,5 @@ class MessageView(Drilldown):
     def compose(self) -> ComposeResult:
         text, left_out = self._message.text, self._message.chars - len(self._message.text)
         yield Document(
-            [text, *(["", muted(f"… and {count(left_out)} more characters")] if left_out > 0 else [])]
+            [*readable(text), *(["", muted(f"… and {count(left_out)} more characters")] if left_out > 0 else [])]
         )

@@ -38,6 +38,7 @@ class Context:
         self.is_followed = False
         """A worker will bring the ledger up to date, and say when it is no longer partial."""
         self._opening: asyncio.Task[AsyncLedger] | None = None
+        self._opening_study: asyncio.Task[AsyncLedger] | None = None
 
     def scope(self) -> Scope:
         """The chosen range and profile. Ask for it inside `load`, where the ledger's zone is known."""
@@ -67,6 +68,14 @@ class Context:
         result: ResultT = await (await self.ledger()).view(function, *args, **options)
         return result
 
+    async def study(self, function: Callable[..., ResultT], /, *args: Any, **options: Any) -> ResultT:
+        """As `view`, on a second thread: for work that replays sessions and would hold up quick views."""
+        await self.ledger()
+        if self._opening_study is None or (self._opening_study.done() and self._opening_study.exception()):
+            self._opening_study = asyncio.create_task(AsyncLedger.open(self.workspace))
+        result: ResultT = await (await asyncio.shield(self._opening_study)).view(function, *args, **options)
+        return result
+
     async def ledger(self) -> AsyncLedger:
         """Opened on first use; a `UserError` if it cannot be, and tried again the next time."""
         if self._opening is None or (self._opening.done() and self._opening.exception()):
@@ -84,10 +93,10 @@ class Context:
         return await asyncio.to_thread(read)
 
     async def close(self) -> None:
-        if self._opening is not None:
-            await asyncio.wait([self._opening])
-            if not self._opening.exception():
-                await self._opening.result().close()
+        for opening in filter(None, (self._opening, self._opening_study)):
+            await asyncio.wait([opening])
+            if not opening.exception():
+                await opening.result().close()
 
     async def _open(self) -> AsyncLedger:
         self.workspace.home.require()

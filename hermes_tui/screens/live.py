@@ -18,6 +18,7 @@ from hermes_tui.engines.ledger.summary import summary
 from hermes_tui.engines.text import ago, compact, count, money, percent, plural
 from hermes_tui.screens import figures
 from hermes_tui.screens.call_table import CallTable, call_columns
+from hermes_tui.screens.overhead_tile import OverheadTile
 from hermes_tui.screens.view import Tab
 from hermes_tui.widgets.blocks import bar, sparkline
 from hermes_tui.widgets.chart import Chart, Point
@@ -46,6 +47,7 @@ class LiveTab(Tab):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "pause", "pause", tooltip="Hold the screen still, or let it move again"),
+        Binding("w", "why", "why", tooltip="Why the row's session cost what it did"),
         Binding("b", "budget", "budget", tooltip="Limits, the month's forecast and alerts"),
     ]
 
@@ -56,6 +58,7 @@ class LiveTab(Tab):
         self.paused = False
         self._chosen: tuple[str, str | None] | None = None
         self.stats = StatRow()
+        self.overhead = OverheadTile(self, self._show_tiles)
         self.chart = Chart(
             "Cost", figure=figures.axis_money, on_open=self._open_period, empty="Nothing was spent."
         )
@@ -90,7 +93,7 @@ class LiveTab(Tab):
         models = await context.view(summary, context.scope(), "model")
         self.live = live = await context.view(live_view, context.scope(), context.clock())
         self.outlook = await context.view(outlook, context.scope(), live.now)
-        self.stats.show(self._tiles(live))
+        self._show_tiles()
         self.chart.heading = f"Cost per {live.series.unit}"
         peak = max(live.series.costs, default=0)
         remark = [*spans(figures.cost(live.in_range)), f" in all · peak {money(peak)}"]
@@ -108,12 +111,17 @@ class LiveTab(Tab):
             self.cover("No calls could be read", "The warning above says why. They appear once it is mended.")
         else:
             self.cover()
+        await self.overhead.follow(live.in_range.llm_calls)
 
     async def report(self) -> Report:
         from hermes_tui.export.views import ExportOptions, build_report
 
         options = ExportOptions(scope=self.context.scope(), group_by="day")
         return await self.context.view(build_report, "summary", options)
+
+    def _show_tiles(self) -> None:
+        if self.live is not None:
+            self.stats.show(self._tiles(self.live))
 
     def _tiles(self, live: LiveView) -> list[Stat]:
         context, scope = self.context, self.context.scope()
@@ -162,7 +170,7 @@ class LiveTab(Tab):
         if totals.unpriced_calls:
             calls = plural(totals.unpriced_calls, "call")
             tiles.append(Stat("Unpriced", calls, "left out", "warn", open=self._open_unpriced))
-        return tiles
+        return [*tiles, self.overhead.stat]
 
     def _against_limit(self, tile: Stat, name: str, spent: Totals, *, keep_note: bool = False) -> Stat:
         if (limit := self.outlook.limits.get(name)) is None:
@@ -254,6 +262,14 @@ class LiveTab(Tab):
         from hermes_tui.screens.session import SessionView
 
         self.open(SessionView(row.session.key, figures.session_name(row.session)))
+
+    def action_why(self) -> None:
+        from hermes_tui.screens.why import WhyView
+
+        if self.active.has_focus and (row := self.active.current):
+            self.open(WhyView(row.session.key, figures.session_name(row.session)))
+        elif call := self.feed.current:
+            self.open(WhyView(call.session_key, call.session_title or call.session_id))
 
     def action_budget(self) -> None:
         from hermes_tui.screens.budget import BudgetView

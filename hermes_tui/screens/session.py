@@ -60,6 +60,7 @@ class SessionView(Drilldown):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "kind", "kind", tooltip="All calls, model calls or tool calls"),
+        Binding("w", "why", "why", tooltip="Why the session cost what it did"),
         Binding("i", "what_if", "what if", tooltip="This session's tokens at other models' prices"),
     ]
 
@@ -192,6 +193,11 @@ class SessionView(Drilldown):
 
     def _open_child(self, child: SessionRow) -> None:
         self.open(SessionView(child.key, figures.session_name(child)))
+
+    def action_why(self) -> None:
+        from hermes_tui.screens.why import WhyView
+
+        self.open(WhyView(self.key))
 
     def action_what_if(self) -> None:
         from hermes_tui.engines.ledger.rows import Scope

@@ -42,6 +42,7 @@ class SessionBrowser(View):
         Binding("g", "group(1)", "group", tooltip="Group by day, model, platform, job, tool and more"),
         Binding("G", "group(-1)", "Previous grouping", show=False),
         Binding("space", "mark", "compare", tooltip="Mark a session; mark a second to compare them"),
+        Binding("w", "why", "why", tooltip="Why the row's session cost what it did"),
         Binding("i", "what_if", "what if", tooltip="The row's tokens at other models' prices"),
         Binding("I", "what_if(True)", "All the rows' tokens at other models' prices", show=False),
         Binding("escape", "back", "back", tooltip="Clear the filter or the mark, or go back one level"),
@@ -181,7 +182,7 @@ class SessionBrowser(View):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "back":
             return bool(self.text or self.marked) or isinstance(self, Drilldown)
-        return action != "mark" or self.group_by is None
+        return action not in ("mark", "why") or self.group_by is None
 
     async def action_filter(self) -> None:
         from hermes_tui.widgets.filter_box import FilterBox
@@ -203,6 +204,12 @@ class SessionBrowser(View):
     def action_group(self, step: int) -> None:
         groups = self._groups()
         self._group_and_show(groups[(groups.index(self.group_by) + step) % len(groups)])
+
+    def action_why(self) -> None:
+        from hermes_tui.screens.why import WhyView
+
+        if isinstance(row := self.table.current, SessionRow):
+            self.open(WhyView(row.key, figures.session_name(row)))
 
     async def action_what_if(self, everything: bool = False) -> None:
         from hermes_tui.screens.what_if import WhatIfView

@@ -113,7 +113,7 @@ def plan_undo(profile: Profile, change: Change) -> ConfigEdit:
     changes = read_changes(profile)
     for later in changes[changes.index(change) + 1 :] if change in changes else ():
         if later.job_id == change.job_id and later.values("new").keys() & change.values("new").keys():
-            raise UserError(f"{advice_id(profile, later.name)} changed that setting later. Undo it first.")
+            raise UserError(f"{advice_id(profile, later.name)} changed it again. Undo that first.")
     old, new = change.values("old"), change.values("new")
     edit = plan(profile, change.job_id, old)
     for keys, value in edit.inverse.items():

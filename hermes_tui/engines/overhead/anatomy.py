@@ -32,7 +32,7 @@ SOURCES = {
     "proxy": "the proxy",
     "dump": "a request dump",
     "install": "the installed Hermes",
-    "other_dump": "another session's request dump",
+    "other_dump": "a dump of another session",
     "usual": "Hermes's usual tools",
     "remainder": "what is left of the first prompt",
 }

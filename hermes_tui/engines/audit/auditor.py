@@ -106,7 +106,7 @@ def audit_profiles(
             drafts, own = _drafts(profile, world, only_own=place > 0)
             for label, draft in _labelled(drafts).items():
                 results[f"{profile.name}:{label}" if place else label] = draft.result(own, profile.name)
-    return Audit(results, world.contract, _basis(world))
+    return Audit(results, world.contract, _basis(world), world.packages.roots)
 
 
 def audit_path(path: Path, install: HermesInstall | None) -> Audit:

@@ -27,17 +27,8 @@ from hermes_tui.engines.audit.trace.values import (
     kind_of,
     options_of,
 )
-from hermes_tui.engines.hermes.plugin_contract import NEWEST, Keywords, built_in_contract
+from hermes_tui.engines.hermes.plugin_contract import NEWEST, REAL_HOOKS, Keywords, built_in_contract
 
-# The declarative manifest's hooks that Hermes does not have, and the nearest that it has.
-REAL_HOOKS = {
-    "on_message": "pre_llm_call",
-    "on_tool_call": "pre_tool_call",
-    "on_tool_result": "post_tool_call",
-    "on_error": "api_request_error",
-    "on_startup": "on_session_start",
-    "on_shutdown": "on_session_finalize",
-}
 _BASES = {
     "register_context_engine": "ContextEngine",
     "register_image_gen_provider": "ImageGenProvider",

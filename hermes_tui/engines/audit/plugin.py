@@ -13,7 +13,7 @@ from hermes_tui.engines.audit.code import read_code
 from hermes_tui.engines.audit.features import Features
 from hermes_tui.engines.audit.findings import Finding, Site, finding
 from hermes_tui.engines.audit.requirements import dependency_findings, variable_findings
-from hermes_tui.engines.audit.results import PluginResult, by_severity
+from hermes_tui.engines.audit.results import CONFIG, PluginResult, by_severity
 from hermes_tui.engines.audit.trace.state import World
 from hermes_tui.engines.hermes.plugin_discovery import (
     ENTRY_POINT_GROUP,
@@ -34,6 +34,7 @@ class Draft:
     features: Features = field(default_factory=Features)
     findings: list[Finding] = field(default_factory=list)
     status: str = "enabled"
+    is_named: bool = False
     logged: list[LoggedError] = field(default_factory=list)
 
     def result(self, world: World, profile: str) -> PluginResult:
@@ -62,6 +63,7 @@ class Draft:
             hook_handlers_found=hooks,
             toolsets_provided=manifest.declared_toolsets(candidate.manifest) | toolsets,
             logged=tuple(self.logged),
+            is_named=self.is_named or candidate.source == CONFIG,
         )
 
 

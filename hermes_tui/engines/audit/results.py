@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +35,8 @@ class PluginResult:
     """Each hook's handlers: those that the code registers, and those of the manifest that exist."""
     toolsets_provided: Mapping[str, list[str]] = field(default_factory=dict)
     logged: tuple[LoggedError, ...] = ()
+    is_named: bool = False
+    """The config enables or selects it, if only by a wrong name."""
 
     @property
     def issues(self) -> list[Finding]:
@@ -61,6 +63,17 @@ class PluginResult:
     def is_quiet(self) -> bool:
         """It came with Hermes, and there is nothing to say about it."""
         return self.source == "bundled" and not (self.findings or self.logged)
+
+    @property
+    def is_wanted(self) -> bool:
+        """It is on, or the config tries to switch it on."""
+        return self.is_enabled or self.is_named
+
+    @property
+    def headline(self) -> str:
+        """Its worst finding, or else what it is for."""
+        messages = [each.message for each in (*self.findings, *self.logged[::-1])]
+        return messages[0] if messages else self.field_text("description")
 
     def field_text(self, name: str) -> str:
         value = self.manifest.get(name)
@@ -123,6 +136,7 @@ class Audit(Mapping[str, PluginResult]):
     contract: Contract = field(repr=False)
     basis: str
     """Which Hermes they were judged against, in a sentence."""
+    import_path: tuple[Path, ...] = ()
 
     def __getitem__(self, name: str) -> PluginResult:
         return self.results[name]
@@ -155,9 +169,27 @@ class Audit(Mapping[str, PluginResult]):
         return []
 
     def only(self, labels: list[str]) -> Audit:
-        return Audit(
-            {label: each for label, each in self.items() if label in labels}, self.contract, self.basis
-        )
+        return replace(self, results={label: each for label, each in self.items() if label in labels})
+
+    def matching(self, text: str) -> Audit:
+        """Those that mention every word; with `!` first, the others."""
+        words = text.removeprefix("!").casefold().split()
+
+        def matches(label: str, each: PluginResult) -> bool:
+            tools = (tool for tools in each.toolsets_provided.values() for tool in tools)
+            facts = (label, each.verdict, each.status, each.source, each.field_text("description"))
+            said = " ".join(
+                (
+                    *facts,
+                    *each.hook_handlers_found,
+                    *each.toolsets_provided,
+                    *tools,
+                    *(f.code for f in each.findings),
+                )
+            )
+            return all(word in said.casefold() for word in words) != text.startswith("!")
+
+        return self.only([label for label, each in self.items() if matches(label, each)]) if words else self
 
     def ranked(self) -> list[tuple[str, PluginResult]]:
         """Broken and enabled first."""

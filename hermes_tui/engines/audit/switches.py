@@ -35,6 +35,7 @@ def in_loading_order(drafts: list[Draft], config: PluginConfig) -> list[Draft]:
         if draft.candidate.is_discovered:
             winners[draft.candidate.key] = draft
     for draft in drafts:
+        draft.is_named = is_chosen(draft.candidate, config) or draft.candidate.path.name in config.enabled
         winner = winners[draft.candidate.key] if draft.candidate.is_discovered else draft
         if winner is draft or draft.candidate.loader != "general":
             _switch(draft, config, drafts)
@@ -79,6 +80,7 @@ def _switch(draft: Draft, config: PluginConfig, drafts: list[Draft]) -> None:
     elif not (is_wanted or is_automatic):
         draft.status = "not enabled"
         if config.flaw and candidate.source != "bundled" and config.line_of(candidate.name):
+            draft.is_named = True
             draft.findings.append(config_invalid(config, config.flaw))
     elif config.is_on("HERMES_SAFE_MODE"):
         draft.status = "disabled"

@@ -20,6 +20,15 @@ HERMES_MODULES = frozenset(
     {"agent", "cli", "cron", "gateway", "hermes_cli", "hermes_constants", "hermes_logging", "hermes_state"}
     | {"hermes_time", "model_tools", "plugins", "providers", "run_agent", "tools", "toolsets", "utils"}
 )
+# The declarative manifest's hooks that Hermes does not have, and the nearest that it has.
+REAL_HOOKS = {
+    "on_message": "pre_llm_call",
+    "on_tool_call": "pre_tool_call",
+    "on_tool_result": "post_tool_call",
+    "on_error": "api_request_error",
+    "on_startup": "on_session_start",
+    "on_shutdown": "on_session_finalize",
+}
 _ASSET = Path(__file__).parents[2] / "assets" / "plugin_contract.json"
 
 
@@ -49,6 +58,15 @@ class Contract:
     @property
     def is_tested(self) -> bool:
         return release(self.version)[:2] in (release(OLDEST)[:2], release(NEWEST)[:2])
+
+    @property
+    def never_fired(self) -> dict[str, str | None]:
+        """The declarative manifest's hooks that are not real, each with the one to use, if there is one."""
+        return {
+            hook: real if real in self.hooks else None
+            for hook, real in REAL_HOOKS.items()
+            if hook not in self.hooks
+        }
 
     @property
     def is_newer(self) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -35,10 +36,15 @@ async def draw(home: Path, keys: str) -> str:
             await app.shell.view.loaded()
             await pilot.pause()
         picture = take_picture(app)
-    return "" if app.shell.faults or "cannot be shown" in picture else picture
+    if app.shell.faults:
+        raise app.shell.faults[0]
+    if "cannot be shown" in picture:
+        raise RuntimeError("the screen showed an error")
+    return picture
 
 
-def main() -> None:
+def main() -> int:
+    failures = 0
     (DOCS / "keys.md").write_text(key_page(), encoding="utf-8")
     (DOCS / "pictures").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
@@ -47,11 +53,15 @@ def main() -> None:
         home = Path(folder, "home")
         write_demo_home(home, now=NOW)
         for name, keys in PICTURES.items():
-            if picture := asyncio.run(draw(home, keys)):
-                (DOCS / "pictures" / f"{name}.svg").write_text(picture, encoding="utf-8")
+            try:
+                picture = asyncio.run(draw(home, keys))
+            except Exception as error:
+                print(f"{name}.svg was not written: {error!r}", file=sys.stderr)
+                failures += 1
             else:
-                print(f"{name}: the screen showed an error, so its picture was not written")
+                (DOCS / "pictures" / f"{name}.svg").write_text(picture, encoding="utf-8")
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

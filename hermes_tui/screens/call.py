@@ -240,5 +240,8 @@ class MessageView(Drilldown):
     def compose(self) -> ComposeResult:
         text, left_out = self._message.text, self._message.chars - len(self._message.text)
         yield Document(
-            [*readable(text), *(["", muted(f"… and {count(left_out)} more characters")] if left_out > 0 else [])]
+            [
+                *readable(text),
+                *(["", muted(f"… and {count(left_out)} more characters")] if left_out > 0 else []),
+            ]
         )

@@ -96,7 +96,7 @@ class LiveTab(Tab):
         self._show_tiles()
         self.chart.heading = f"Cost per {live.series.unit}"
         peak = max(live.series.costs, default=0)
-        remark = [*spans(figures.cost(live.in_range)), f" in all · peak {money(peak)}"]
+        remark: Cell = [*spans(figures.cost(live.in_range)), f" in all · peak {money(peak)}"]
         self.chart.show(self._points(live.series), remark if peak else "")
         self.models.columns = self._model_columns(models.rows)
         self.models.show(models.rows)

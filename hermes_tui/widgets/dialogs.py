@@ -59,6 +59,7 @@ class Note(Dialog[None]):
     """Text to read."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,q,question_mark", "cancel", "close")]
+    HINTS = (("↑↓", "scroll"), ("esc", "close"))
 
     def __init__(self, title: str, *paragraphs: Paragraph, width: int | None = None) -> None:
         super().__init__(title)

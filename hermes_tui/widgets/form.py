@@ -42,6 +42,10 @@ class TextBox(Input):
         super().__init__(clean(value), clean(hint), password=secret, name=name, compact=True)
         self.cursor_blink = False
 
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        # Textual cannot tell the character of the key named "slash", so a binding would take it.
+        return key == "slash" or super().check_consume_key(key, character)
+
     def replace(self, text: str, start: int, end: int) -> None:
         super().replace(clean(text), start, end)  # pasted text is outside text
 

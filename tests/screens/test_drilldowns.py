@@ -56,6 +56,30 @@ async def test_sessions_sort_filter_and_come_back_to_the_same_row(demo):
         assert table.total == everything
 
 
+async def test_the_filter_takes_characters_that_are_keys_elsewhere(demo):
+    async with running(demo, now=DEMO_NOW, tab="sessions") as pilot:
+        await press(pilot, "slash", *"a/b:1[q?$!", "enter")
+        assert pilot.app.shell.view.text == "a/b:1[q?$!"
+
+
+async def test_a_session_shows_each_kind_of_call_and_its_subagents(demo):
+    async with running(demo, now=DEMO_NOW, tab="sessions") as pilot:
+        shell = pilot.app.shell
+        table = shell.view.table
+        while table.current.relation != "subagent":
+            table.move_to(table.cursor + 1)
+        child = table.current
+        assert "Subagents" in await press(pilot, "up", "enter")
+        totals = shell.view.detail.session.totals
+        await press(pilot, "c")
+        assert shell.view.calls.total == totals.llm_calls + totals.llm_errors
+        await press(pilot, "c")
+        assert shell.view.calls.total == totals.tool_calls
+        assert "Outcome" in await press(pilot, "enter")
+        await press(pilot, "o", "up", "enter")
+        assert shell.view.key == child.key
+
+
 async def test_each_group_adds_up_and_opens(demo):
     async with running(demo, now=DEMO_NOW, tab="sessions") as pilot:
         tab = pilot.app.shell.view

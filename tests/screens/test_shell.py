@@ -87,9 +87,9 @@ async def test_a_picture_needs_no_terminal_and_no_network(demo):
 
 def test_the_command_exports_a_picture(demo, tmp_path):
     path = tmp_path / "live.svg"
-    words = ["--hermes-home", demo, "--export", "--format", "svg", "--output", path]
+    words = ["--hermes-home", demo, "--export", "--group-by", "day", "--format", "svg", "--output", path]
     subprocess.run([sys.executable, "-m", "hermes_tui", *words], stdin=subprocess.DEVNULL, check=True)
-    assert "Burn rate" in path.read_text(encoding="utf-8")
+    assert "2026-03-11" in path.read_text(encoding="utf-8")
 
 
 def test_the_page_of_keys_is_current():

@@ -138,7 +138,7 @@ def key_to_paint_by_kind(home: Path, ledger: Path, rounds: int = 3) -> dict[str,
     """With the range at all time, so that each key works on the whole home."""
     seconds: dict[str, list[float]] = {}
     with terminal(*_application(home, ledger), settings='{"range": "all"}') as screen:
-        screen.seconds_until(NUMBERS)
+        screen.seconds_until(r"\d{3} sessions")  # enough of them to page through
         for kind, keys, shown in WALK * rounds:
             screen.press(keys)
             seconds.setdefault(kind, []).append(screen.seconds_until(shown))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -36,6 +37,7 @@ FRAME_SECONDS = 1 / 240
 
 
 def _shorten_waits() -> None:
+    sys.setswitchinterval(0.0005)  # a thread that replays sessions gives way to a key ten times sooner
     if "ESCDELAY" not in os.environ:
         constants.ESCAPE_DELAY = ESCAPE_SECONDS  # type: ignore[misc]
     if "TEXTUAL_FPS" not in os.environ:

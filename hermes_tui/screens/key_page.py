@@ -52,7 +52,7 @@ def key_page() -> str:
         ("Everywhere", _own(Shell, Drilldown)),
         ("Tables", _own(PagedTable, CallTable)),
         ("Figures and charts", _own(StatRow, Chart)),
-        *_views(),
+        *sorted(_views(), key=lambda section: section[0]),
     ]
     tables = [_table(title, "key | what it does", key_rows(bindings)) for title, bindings in sections]
     return "\n".join([INTRO, *tables, _table("Signs", "sign | meaning", SIGNS)])

@@ -28,6 +28,8 @@ from hermes_tui.widgets.ink import Cell, Span, crop, joined, muted, width_of
 
 PATIENCE = 0.04
 """Seconds for which the old view stays while the new one loads, so that a quick one never flashes empty."""
+FIRST_PATIENCE = 0.4
+"""For the first view, whose empty frame would only delay its numbers."""
 
 
 class Shell(Screen[None]):
@@ -85,7 +87,7 @@ class Shell(Screen[None]):
         yield from (self._bar, self._warnings, self.view, self._keys)
 
     async def on_mount(self) -> None:
-        await self._present()
+        await self._present(FIRST_PATIENCE)
         if self.context.is_followed and self.context.workspace.home.exists:
             self.run_worker(self._follow_after_first_paint, group="follow")  # type: ignore[arg-type]
 
@@ -156,7 +158,7 @@ class Shell(Screen[None]):
         broken.context = self.context
         return broken
 
-    async def _present(self) -> None:
+    async def _present(self, patience: float = PATIENCE) -> None:
         """Make the screen show the top of the open tab's stack, and drop the views that were left."""
         async with self._presenting:
             view = self.view
@@ -171,7 +173,7 @@ class Shell(Screen[None]):
                 if view.stale:
                     view.reload()
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(view.loaded(), PATIENCE)
+                        await asyncio.wait_for(view.loaded(), patience)
                 self.restore_focus(view)
                 self._keys.redraw()
             self.check_idle()  # the end of a batch wakes the application, but it is the screen that paints

@@ -17,11 +17,12 @@ from hermes_tui.cli.benchmark_run import carry_out, refresh_prices, say
 from hermes_tui.cli.benchmark_suite import ROLES
 from hermes_tui.cli.context import workspace_of
 from hermes_tui.cli.output import emit
+from hermes_tui.engines.bench import simulation
 from hermes_tui.engines.bench.models import split_models
 from hermes_tui.engines.bench.past_runs import open_store
 from hermes_tui.engines.bench.plan import parse_budget
 from hermes_tui.engines.bench.store import Store
-from hermes_tui.engines.bench.suite.catalog import Suite, load_suite
+from hermes_tui.engines.bench.suite.catalog import Suite, load_suite, split_names
 from hermes_tui.engines.bench.suite.plan import (
     Machine,
     SuitePlan,
@@ -63,7 +64,8 @@ def run(args: Namespace) -> int:
         ended = carry_out(lambda: suite_runner(plan, store))
         standings = read_standings(store, [ended])
     emit(standings_report(standings, zone_of(workspace)), args)
-    say(f"Results are in {plan.machine.settings.output}")
+    if not ended.simulated:
+        say(f"Results are in {plan.machine.settings.output}")
     if ended.state == "cancelled":
         return _INTERRUPTED
     is_fruitless = all(entry.trial.outcome.retry for entry in standings.entries)
@@ -73,6 +75,9 @@ def run(args: Namespace) -> int:
 def report(args: Namespace) -> None:
     workspace = workspace_of(args, need_home=False)
     with open_store(workspace, time.time()) as store:
+        if workspace.demo:
+            plan = new_plan(workspace, load_suite(), simulation.MODELS, SuiteSettings(), parallel=16)
+            carry_out(lambda: suite_runner(plan, store))
         runs = {run.id: run for run in (find_suite_run(store, name) for name in args.run_ids or [""])}
         standings = read_standings(store, list(runs.values()))
     emit(standings_report(standings, zone_of(workspace)), args)
@@ -80,11 +85,7 @@ def report(args: Namespace) -> None:
 
 def _suite(args: Namespace) -> Suite:
     suite = load_suite(Path(args.path) if args.path else None)
-    return suite.narrowed(_names(args.category), _names(args.task))
-
-
-def _names(lists: list[str] | None) -> list[str]:
-    return [name.strip() for text in lists or () for name in text.split(",") if name.strip()]
+    return suite.narrowed(args.category or (), args.task or ())
 
 
 def _settings(workspace: Workspace, args: Namespace, run: Run | None = None) -> SuiteSettings:
@@ -96,7 +97,7 @@ def _settings(workspace: Workspace, args: Namespace, run: Run | None = None) -> 
         "judge_model": args.judge_model or before.judge_model or default_judge(),
         "sandbox": "none" if args.no_sandbox else args.sandbox,
         "network": args.allow_network,
-        "env_names": _names(args.allow_env),
+        "env_names": split_names(args.allow_env or ()),
         "output": None if run else args.folder,
     }
     return replace(before, **{name: value for name, value in given.items() if value})
@@ -127,7 +128,7 @@ def _plan(workspace: Workspace, store: Store, args: Namespace) -> SuitePlan:
     if args.resume is not None:
         run = _stored_run(store, args.resume, args)
         return resumed_plan(workspace, store, run, _settings(workspace, args, run))
-    suite, models = _suite(args), split_models(args.model or [])
+    suite, models = _suite(args), split_models(args.model or (simulation.MODELS if workspace.demo else ()))
     refresh_prices(workspace, args.base_url)
     return new_plan(workspace, suite, models, _settings(workspace, args), **_shape(args))
 
@@ -152,7 +153,8 @@ def _grade(workspace: Workspace, store: Store, args: Namespace) -> int:
 
 def _self_test(workspace: Workspace, args: Namespace) -> int:
     suite = _suite(args)
-    machine = Machine(workspace, replace(_settings(workspace, args), judge_model=None, scheduler=None))
+    settings = replace(_settings(workspace, args), judge_model=None, scheduler=None)
+    machine = Machine(replace(workspace, demo=False), settings)
     rig, left_out = machine.rig, [verdict for verdict in suite.verdicts(machine.why_not) if verdict.reason]
     for verdict in left_out:
         say(f"{verdict.id} is left out: {verdict.reason}")

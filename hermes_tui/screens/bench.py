@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -13,12 +13,14 @@ from textual.binding import Binding, BindingType
 from hermes_tui.engines.bench import wording
 from hermes_tui.engines.bench.background import BackgroundRun, Opener, Workbench
 from hermes_tui.engines.bench.past_runs import RunRow, open_store, run_rows
-from hermes_tui.engines.bench.results import ModelResult, read_results
+from hermes_tui.engines.bench.results import read_results
+from hermes_tui.engines.bench.suite.standings import read_standings
 from hermes_tui.engines.bench.trials import Run
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.text import plural
 from hermes_tui.screens import bench_cells as cells
 from hermes_tui.screens.bench_run import CANCEL, RESUME, RunView
+from hermes_tui.screens.bench_suite import SuiteView, show_leaderboard
 from hermes_tui.screens.view import Tab
 from hermes_tui.widgets.canvas import Lines
 from hermes_tui.widgets.dialogs import Confirm
@@ -44,6 +46,7 @@ class BenchTab(Tab):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "new", "new run", tooltip="Compare models on prompts"),
+        Binding("s", "suite", "suite", tooltip="Grade models on a suite of agent tasks"),
         Binding("space", "mark", "compare", tooltip="Mark a run; mark a second to compare them"),
         CANCEL,
         RESUME,
@@ -57,7 +60,7 @@ class BenchTab(Tab):
         self.table = PagedTable(
             self._columns(), key=lambda row: row.run.id, on_open=self._open, on_move=self._moved, id="runs"
         )
-        self.board = PagedTable[ModelResult](heading="Leaderboard", id="board")
+        self.board = PagedTable[Any](heading="Leaderboard", id="board")
         self.board.can_focus = False
         self.verdicts = Lines()
         self._previewed: RunRow | None = None
@@ -82,7 +85,9 @@ class BenchTab(Tab):
                 [
                     "Press ",
                     Span("n", "bold primary"),
-                    " to set up a run. You see an estimate before anything is sent.",
+                    " to set up a run, or ",
+                    Span("s", "bold primary"),
+                    " to grade models on agent tasks. You see an estimate before anything is sent.",
                 ],
             )
         else:
@@ -100,11 +105,12 @@ class BenchTab(Tab):
 
     def resume(self, run: Run) -> None:
         from hermes_tui.screens.bench_form import ask_to_resume
+        from hermes_tui.screens.bench_suite_form import resume_suite
 
         async def ask() -> None:
             self._start_plan(await ask_to_resume(self, self.bench.store, run))
 
-        self.spawn(ask, group="ask")
+        self.spawn(ask if run.kind == "prompts" else partial(resume_suite, self, run), group="ask")
 
     def allows(self, action: str, run: Run | None) -> bool:
         """Whether a key applies now, here and in a run's own view."""
@@ -119,12 +125,12 @@ class BenchTab(Tab):
         while job.is_going and not (job.runner and job.runner.has_begun):
             await asyncio.sleep(0.02)
         if job.runner and self.shell.view is self:
-            self.open(RunView(self, job.runner.progress.run))
+            self.open(self._view_of(job.runner.progress.run))
         self._reload_all()
         loaded_at = time.monotonic()
         while job.is_going:
             await asyncio.sleep(_TICK_SECONDS)
-            if isinstance(view := self.shell.view, RunView):
+            if isinstance(view := self.shell.view, RunView | SuiteView):
                 view.tick()
             elif view is self:
                 self.table.redraw()
@@ -134,13 +140,13 @@ class BenchTab(Tab):
         self._reload_all()
         if job.error:
             raise job.error
-        if job.runner and not isinstance(self.shell.view, RunView):
+        if job.runner and not isinstance(self.shell.view, RunView | SuiteView):
             progress = job.runner.progress
             facts = ", ".join(wording.progress_parts(progress))
             self.toast(f"Benchmark of {progress.run.title}: {wording.state(progress.run)}. {facts}.")
 
     def _reload_all(self) -> None:
-        for view in (self, *self.shell.query_children(RunView)):
+        for view in (self, *self.shell.query_children(RunView), *self.shell.query_children(SuiteView)):
             view.reload()
 
     def _start_plan(self, plan: Plan | None) -> None:
@@ -176,7 +182,12 @@ class BenchTab(Tab):
 
     async def _preview(self, row: RunRow) -> None:
         self.refresh_bindings()
-        if row != self._previewed:
+        if row != self._previewed and row.run.kind == "suite":
+            standings = await asyncio.to_thread(read_standings, self.bench.store, [row.run])
+            if row is self.table.current:
+                self._previewed = row
+                self.verdicts.show(*show_leaderboard(self.board, standings))
+        elif row != self._previewed:
             results = await asyncio.to_thread(read_results, self.bench.store, row.run)
             if row is self.table.current:
                 self._previewed = row
@@ -186,7 +197,10 @@ class BenchTab(Tab):
                 self.verdicts.show(*cells.verdicts(results), *(Span(note, "warn") for note in results.notes))
 
     def _open(self, row: RunRow) -> None:
-        self.open(RunView(self, row.run))
+        self.open(self._view_of(row.run))
+
+    def _view_of(self, run: Run) -> RunView | SuiteView:
+        return SuiteView(self, run) if run.kind == "suite" else RunView(self, run)
 
     async def on_unmount(self) -> None:
         if "bench" in vars(self):
@@ -206,6 +220,11 @@ class BenchTab(Tab):
             self._start_plan(await ask_new_run(self, self.bench.store))
 
         self.spawn(ask, group="ask")
+
+    def action_suite(self) -> None:
+        from hermes_tui.screens.bench_suite_form import start_suite
+
+        self.spawn(lambda: start_suite(self), group="ask")
 
     def action_cancel(self) -> None:
         if self.bench.job:

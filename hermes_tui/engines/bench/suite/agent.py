@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
 from hermes_tui.engines.bench.suite.box import Dial
 from hermes_tui.engines.bench.suite.line import ModelLine
 from hermes_tui.engines.bench.suite.sandbox import Mount, Runtime, Sandbox
 from hermes_tui.engines.bench.suite.task import Task, Turn
-from hermes_tui.engines.bench.suite.transcript import Event
+from hermes_tui.engines.bench.suite.transcript import Record
 
 
 class AgentError(Exception):
@@ -47,15 +47,6 @@ class Services:
     """Each is opened on the loopback of the grader's sandbox."""
     env: Mapping[str, str] = field(default_factory=dict)
     mounts: tuple[Mount, ...] = ()
-
-
-class Record(NamedTuple):
-    """What an agent leaves besides files."""
-
-    transcript: tuple[Event, ...]
-    log: str
-    state: Mapping[str, Any] = {}
-    """As JSON, for the grader: memories, jobs, messages sent."""
 
 
 class Session(Protocol):

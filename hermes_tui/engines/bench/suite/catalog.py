@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from hermes_tui.engines.bench.suite.document import Document, read_document
 from hermes_tui.engines.bench.suite.task import Dialect, Task
 from hermes_tui.engines.errors import UserError
 
-BUILT_IN = Path(__file__).parents[3] / "assets" / "suite"
+BUILT_IN = Path(__file__).resolve().parents[3] / "assets" / "suite"
 MAX_TASKS = 5_000
 
 _NOT_TASKS = re.compile(r"[._]|readme|.*template\.md$", re.IGNORECASE)
@@ -48,12 +49,12 @@ class Suite:
         return [*self.tasks, *self.unreadable]
 
     def narrowed(self, categories: Sequence[str] = (), ids: Sequence[str] = ()) -> Suite:
-        """A name may be any part of one, where that part is unique."""
-        wanted = [name for name in categories if name.lower() != "all"]
+        """Names may be listed with commas, and any part of one will do where it is unique."""
+        wanted = [name for name in split_names(categories) if name.lower() != "all"]
         kept_categories = {self._find("category", name, self.categories) for name in wanted}
         chosen = [task for task in self._all if not wanted or task.category in kept_categories]
         known = [task.id for task in chosen]
-        kept = {self._find("task", name, known) for name in ids} or set(known)
+        kept = {self._find("task", name, known) for name in split_names(ids)} or set(known)
         return replace(
             self,
             tasks=tuple(task for task in chosen if isinstance(task, Task) and task.id in kept),
@@ -75,9 +76,13 @@ class Suite:
         raise UserError(f"{self.name} suite: {problem} {name!r}. Choose from: {shown}.")
 
 
+def split_names(lists: Sequence[str]) -> list[str]:
+    return [name.strip() for text in lists for name in text.split(",") if name.strip()]
+
+
 def load_suite(path: Path | None = None) -> Suite:
     """`path` is a suite, its `tasks` folder, one category or one file. A bad task hides no other."""
-    path = (path or BUILT_IN).expanduser().resolve()
+    path = Path(os.path.expanduser(path or BUILT_IN)).resolve()  # noqa: PTH111 - Path raises on ~nobody
     if not path.exists():
         raise UserError(f"{path}: there is no such folder. Name a suite, or none for the built-in one.")
     root = _root_of(path)

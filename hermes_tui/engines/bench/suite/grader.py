@@ -15,7 +15,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from hermes_tui.engines.bench.suite.agent import Record, Services
+from hermes_tui.engines.bench.suite.agent import Services
 from hermes_tui.engines.bench.suite.box import Box, BoxError, Done, Streams
 from hermes_tui.engines.bench.suite.inside.final_state import digest
 from hermes_tui.engines.bench.suite.line import ModelLine
@@ -30,7 +30,7 @@ from hermes_tui.engines.bench.suite.sandbox import (
     scratch_folder,
 )
 from hermes_tui.engines.bench.suite.task import WORKSPACE, Dialect, Task, write_files
-from hermes_tui.engines.bench.suite.transcript import last_reply, shaped
+from hermes_tui.engines.bench.suite.transcript import Record, last_reply, shaped
 
 GRADER_SECONDS = 240
 NO_JUDGE = "no judge was named"

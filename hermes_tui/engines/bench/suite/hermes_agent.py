@@ -14,7 +14,7 @@ from hermes_tui.engines.bench.costs import Costs
 from hermes_tui.engines.bench.models import Model
 from hermes_tui.engines.bench.replies import Question, Reply
 from hermes_tui.engines.bench.runner import Meter
-from hermes_tui.engines.bench.suite.agent import AgentError, Record, Services, SetupError, Stage
+from hermes_tui.engines.bench.suite.agent import AgentError, Services, SetupError, Stage
 from hermes_tui.engines.bench.suite.box import Box, Done
 from hermes_tui.engines.bench.suite.hermes_home import read_state, read_transcript, write_home
 from hermes_tui.engines.bench.suite.inside.outbox import PORT_VARIABLE
@@ -31,6 +31,7 @@ from hermes_tui.engines.bench.suite.sandbox import (
     scratch_folder,
 )
 from hermes_tui.engines.bench.suite.task import WORKSPACE, Dialect, HomeSeed, Task, Turn, write_files
+from hermes_tui.engines.bench.suite.transcript import Record
 from hermes_tui.engines.bench.suite.trial import Rig
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import read_text

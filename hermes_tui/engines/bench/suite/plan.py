@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 
+from hermes_tui.engines.bench import simulation
 from hermes_tui.engines.bench.costs import Costs
 from hermes_tui.engines.bench.models import Model, Resolver
 from hermes_tui.engines.bench.plan import LIKELY_AGENT_TOKENS, LIKELY_OUTPUT_TOKENS, MAX_TRIALS
@@ -75,6 +76,11 @@ class Machine:
     workspace: Workspace
     settings: SuiteSettings
 
+    @property
+    def runs_agents(self) -> bool:
+        """It does not where a cluster does, nor in the demo."""
+        return not (self.settings.scheduler or self.workspace.demo)
+
     @cached_property
     def costs(self) -> Costs:
         return Costs(Pricer(self.workspace.home.path))
@@ -96,14 +102,15 @@ class Machine:
         return Rig(self.agent, self.sandbox, self.costs, judge, settings.network, env)
 
     def model(self, name: str, own_url: str | None = None) -> Model:
+        if self.workspace.demo:
+            return simulation.model_at(name)
         settings = self.settings
         base_url, key_env = (own_url, None) if own_url else (settings.base_url, settings.api_key_env)
         profile = self.workspace.home.profile(settings.profile)
         return Resolver(profile, self.costs.pricer, base_url=base_url, key_env=key_env).resolve(name)
 
     def why_not(self, task: Task) -> str | None:
-        """On a cluster, only what holds for every machine."""
-        if self.settings.scheduler:
+        if not self.runs_agents:
             return self.why_never(task)
         return (
             self.agent.why_not(task)
@@ -112,6 +119,7 @@ class Machine:
         )
 
     def why_never(self, task: Task) -> str | None:
+        """With these settings, on any machine."""
         settings = self.settings
         if settings.agent == "hermes" and (reason := hermes_cannot(task)):
             return reason
@@ -128,7 +136,7 @@ def check_suite(machine: Machine, suite: Suite) -> list[Verdict]:
     """A task's own reason comes before the machine's, such as a missing Hermes."""
     why_not: Callable[[Task], str | None] = machine.why_not
     try:
-        _ = machine.settings.scheduler or machine.agent
+        _ = machine.runs_agents and machine.agent
     except UserError as error:
         lack = str(error)
 
@@ -161,7 +169,7 @@ class SuitePlan:
 
     def likely_judge_usd(self) -> float | None:
         rulings = sum(self.tasks[slot.item].is_judged for slot in self.open_slots)
-        judge = self.machine.rig.judge if self.models else None
+        judge = self.machine.rig.judge if self.machine.runs_agents else None
         cost = self.machine.costs.listed(judge, _LIKELY_RULING, 10).cost_usd if judge and rulings else 0
         return cost and cost * rulings
 
@@ -188,6 +196,8 @@ def new_plan(
     """It runs nothing, and raises a `UserError` for what would not work."""
     path = "" if suite.path == BUILT_IN else str(suite.path)
     settings = replace(settings, path=path, output=str(Path(settings.output).expanduser().absolute()))
+    if workspace.demo:
+        settings = SuiteSettings(path, str(workspace.home.path / "output"), judge_model=simulation.MODELS[0])
     machine = Machine(workspace, settings)
     verdicts = suite.verdicts(machine.why_not)
     categories = {verdict.id: verdict.category for verdict in verdicts if not verdict.reason}
@@ -197,7 +207,7 @@ def new_plan(
     if len(notes) > 3:
         notes = [f"{plural(len(notes), 'task')} cannot run here and are left out. --check says why."]
     run = Run("suite", suite.name, tuple(models), tuple(categories), iterations, 0, parallel, budget_usd)
-    run = replace(run, spec={"categories": categories})
+    run = replace(run, simulated=workspace.demo, spec={"categories": categories})
     _check_limits(run)
     return _plan(machine, run, suite, list(run.slots()), notes)
 
@@ -211,15 +221,13 @@ def resumed_plan(workspace: Workspace, store: Store, run: Run, settings: SuiteSe
 
 def _plan(machine: Machine, run: Run, suite: Suite, slots: list[Slot], notes: list[str]) -> SuitePlan:
     settings = machine.settings
-    if machine.workspace.demo:
-        raise UserError("The demo has no model to give an agent. Start without --demo, or try --self-test.")
     tasks = {task.id: task for task in suite.tasks if task.id in run.spec["categories"]}
     if gone := [item for item in run.items if item not in tasks]:
         raise UserError(
             f"{suite.path}: task {gone[0]} is gone or unreadable. Restore it, or start a new run."
         )
     models = {} if settings.scheduler else {name: machine.model(name) for name in run.models}
-    judge = None if settings.scheduler else machine.rig.judge
+    judge = machine.rig.judge if machine.runs_agents else None
     notes += [model.note for model in (*models.values(), judge) if model and model.note]
     if (judged := sum(task.is_judged for task in tasks.values())) and not settings.judge_model:
         notes.append(

@@ -13,8 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hermes_tui.engines.bench.suite.agent import Record
-from hermes_tui.engines.bench.suite.transcript import Event
+from hermes_tui.engines.bench.suite.transcript import Event, Record
 from hermes_tui.engines.bench.trials import Outcome, Purpose, Run, Slot, Spend
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import read_text, write_atomic

@@ -15,6 +15,7 @@ from hermes_tui.engines.bench.store import Store
 from hermes_tui.engines.bench.suite.agent import Services
 from hermes_tui.engines.bench.suite.plan import Machine, SuitePlan
 from hermes_tui.engines.bench.suite.results import trial_folder, write_result
+from hermes_tui.engines.bench.suite.sample import simulated_trial
 from hermes_tui.engines.bench.trials import Outcome, Run, Slot, Trial
 from hermes_tui.engines.errors import UserError
 
@@ -36,6 +37,8 @@ async def suite_runner(
             task, folder = plan.tasks[slot.item], trial_folder(run, slot)
             if cluster:
                 return await cluster.run(task, slot, meter, folder)
+            if run.simulated:
+                return await simulated_trial(plan.machine.costs, task, plan.models[slot.model], meter, folder)
             return await plan.machine.rig.run(task, plan.models[slot.model], meter, folder)
 
         yield Runner(store, run, work, on_trial)

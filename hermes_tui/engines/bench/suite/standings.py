@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from hermes_tui.engines.bench import stats
+from hermes_tui.engines.bench import stats, wording
 from hermes_tui.engines.bench.results import total
 from hermes_tui.engines.bench.stats import Interval
 from hermes_tui.engines.bench.store import Charge, Store
@@ -107,8 +107,10 @@ def read_standings(store: Store, runs: Sequence[Run]) -> Standings:
         name: stats.unit_means((t.slot.item, t.outcome.score or 0) for t in trials[name]) for name in trials
     }
     ranking = stats.rank(scores)
+    # Who looks again after every trial will sooner or later see a winner in the noise.
+    is_over = all(run.state != "running" for run in runs)
     points, shares = _front(scores, {name: _task_costs(trials[name]) for name in ranking.order})
-    for name in ranking.order if len(ranking.order) > 1 else ():
+    for name in ranking.order if is_over and len(ranking.order) > 1 else ():
         is_first = name == ranking.order[0]
         place = "best" if is_first and not ranking.tied else "tie" if is_first or name in ranking.tied else ""
         found[name] = replace(found[name], place=place)
@@ -122,8 +124,9 @@ def read_standings(store: Store, runs: Sequence[Run]) -> Standings:
     ]
     models = tuple(found[name] for name in order)
     categories = dict.fromkeys(category for run in runs for category in run.spec["categories"].values())
+    pick = _pick(models) if is_over else "The verdict comes when the run has ended."
     notes = _notes(runs, models, entries, scores, stopped)
-    return Standings(tuple(runs), models, tuple(categories), tuple(entries), points, _pick(models), notes)
+    return Standings(tuple(runs), models, tuple(categories), tuple(entries), points, pick, notes)
 
 
 def _graded(entries: Sequence[Entry]) -> list[Trial]:
@@ -257,12 +260,12 @@ def _notes(
             "The models were not graded on the same tasks. Ties and the front use those that they share."
         )
     notes += [
-        f"{one.model}: {plural(one.spend.unpriced, 'call')} of unknown cost. Its mean leaves those trials out."
+        f"{one.model}: {plural(one.spend.unpriced, 'call')} of unknown cost, left out of its mean."
         for one in models
         if one.spend.unpriced and one.mean_cost_usd is not None
     ]
     notes += [
-        f"Run {run.id} is {run.state.replace('_', ' ')}. Go on with `benchmark suite --resume {run.id}`."
+        f"The run is {wording.state(run)}. Go on with `hermes-tui benchmark suite --resume {run.id}`."
         for run in runs
         if run.state not in ("finished", "running")
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from hermes_tui.engines.bench.suite.task import Dialect
 
@@ -29,6 +29,15 @@ class Event:
     is_error: bool = False
     session: str = ""
     at: float = 0.0
+
+
+class Record(NamedTuple):
+    """What an agent leaves besides files."""
+
+    transcript: tuple[Event, ...]
+    log: str
+    state: Mapping[str, Any] = {}
+    """As JSON, for the grader: memories, jobs, messages sent."""
 
 
 def last_reply(events: Sequence[Event]) -> str:

@@ -20,7 +20,6 @@ from hermes_tui.engines.bench.suite import results
 from hermes_tui.engines.bench.suite.agent import (
     Agent,
     AgentError,
-    Record,
     Services,
     Session,
     SetupError,
@@ -32,7 +31,7 @@ from hermes_tui.engines.bench.suite.judge import judge, names_of
 from hermes_tui.engines.bench.suite.line import ModelLine
 from hermes_tui.engines.bench.suite.sandbox import Sandbox, scratch_folder
 from hermes_tui.engines.bench.suite.task import Dialect, Task, write_files
-from hermes_tui.engines.bench.suite.transcript import last_reply
+from hermes_tui.engines.bench.suite.transcript import Record, last_reply
 from hermes_tui.engines.bench.trials import Outcome
 
 SETUP_SECONDS = 600

@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-PLATFORMS = ("telegram", "slack", "discord", "whatsapp", "email", "sms", "mattermost")
+PLATFORMS = ("telegram", "slack", "discord", "whatsapp", "email", "sms")
 PORT_VARIABLE = "OUTBOX_PORT"
 
 

@@ -7,6 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -91,8 +92,12 @@ def labels_of(audit: Audit, name: str) -> list[str]:
 def audit_workspace(workspace: Workspace, python: Path | None = None) -> Audit:
     """The demo is judged by the built-in contract, so that it looks the same everywhere."""
     workspace.home.require()
-    install = None if workspace.demo and not python else find_install(workspace.home.path, python)
-    return audit_profiles(workspace.profiles(), install)
+    if workspace.demo and not python:
+        audit = audit_profiles(workspace.profiles(), None)
+        return replace(
+            audit, basis=f"Judged against our built-in contract for Hermes {audit.contract.version}."
+        )
+    return audit_profiles(workspace.profiles(), find_install(workspace.home.path, python))
 
 
 def audit_profiles(
@@ -114,17 +119,11 @@ def audit_path(path: Path, install: HermesInstall | None) -> Audit:
     with _no_collection():
         candidates, folders = candidates_in(path)
         world = _world(install, folders)
-        world = World(world.contract, world.packages, world.sources, _Everything())
         drafts = [examine(candidate, world, may_override=True, is_chosen=True) for candidate in candidates]
         for draft in drafts:
             switches.settle_names([draft], world)
         results = {label: draft.result(world, DEFAULT_PROFILE) for label, draft in _labelled(drafts).items()}
     return Audit(results, world.contract, _basis(world))
-
-
-class _Everything:
-    def __contains__(self, name: object) -> bool:
-        return True
 
 
 @contextmanager
@@ -141,7 +140,7 @@ def _no_collection() -> Iterator[None]:
 
 def _world(install: HermesInstall | None, folders: Sequence[Path]) -> World:
     packages = Packages(install, folders)
-    return World(contract_of(install), packages, Sources(packages), ())
+    return World(contract_of(install), packages, Sources(packages), None)
 
 
 def _basis(world: World) -> str:
@@ -157,7 +156,7 @@ def _basis(world: World) -> str:
 def _drafts(profile: Profile, shared: World, *, only_own: bool) -> tuple[list[Draft], World]:
     config = read_plugin_config(profile)
     variables = frozenset(name for name, value in config.variables.items() if value)
-    world = World(shared.contract, shared.packages, shared.sources, variables)
+    world = replace(shared, variables=variables)
     drafts, foreign = [], set()
     for candidate in discover(profile.path, config, world.packages):
         is_chosen = switches.is_chosen(candidate, config)

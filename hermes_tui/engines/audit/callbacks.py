@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from hermes_tui.engines.audit.features import Features, Handler, Tool
-from hermes_tui.engines.audit.findings import Finding, Site, did_you_mean, finding, listed
+from hermes_tui.engines.audit.findings import Finding, Site, did_you_mean, finding, listed, unset_variable
 from hermes_tui.engines.audit.registrations import Registrar, Registration
-from hermes_tui.engines.audit.trace.state import Raised, unset_variable
+from hermes_tui.engines.audit.trace.state import Raised
 from hermes_tui.engines.audit.trace.values import (
     UNKNOWN,
     Arguments,
@@ -20,6 +20,7 @@ from hermes_tui.engines.audit.trace.values import (
     Module,
     NotConcrete,
     Partial,
+    Record,
     Table,
     Unknown,
     Value,
@@ -79,6 +80,8 @@ class Callbacks:
         self.walk.report(finding(code, site, message, fix))
 
     def _name(self, each: Registration, what: str, value: Value) -> str | None:
+        if isinstance(value, Record) and value.kind == "enum":
+            value = value.attributes["value"]
         if isinstance(value, str):
             return value
         if isinstance(value, Function | Partial | Table):
@@ -247,27 +250,29 @@ class Callbacks:
             return []
         message = f"`{name}` returns {wrong[-1]}, which Hermes replaces with an error."
         fault = finding("tool_result_type", site, message, "Return text, such as `json.dumps(result)`.")
-        if len(wrong) == len(options):
+        is_usual = (
+            _wrong_result(last := options[-1])
+            and last is not None
+            and "error" not in getattr(last, "values", ())
+        )
+        if len(wrong) == len(options) or is_usual:
             return [fault]
         return [] if set(wrong) == {"nothing"} else [fault.softened("It does so only in some cases.")]
 
     def _availability(self, each: Registration, role: str) -> list[Finding]:
-        faults, result = self._try(
-            each, each.values["check_fn"], f"the `check_fn` of {role}", "tool_signature", [Arguments()]
-        )
-        if result is False or result is None:
-            message = f"The `check_fn` of {role} is false here, so the model is not offered it."
-            faults.append(
-                finding("tool_unavailable", each.site, message, "Provide what it checks for.", "unknown")
+        check, before = each.values["check_fn"], len(self.walk.unset)
+        faults, result = self._try(each, check, f"the `check_fn` of {role}", "tool_signature", [Arguments()])
+        if (result is False or result is None or result == "") and not self.walk.trusted:
+            unset = self.walk.unset[before:]
+            message = "A `check_fn` is false here, so the model is not offered its tools."
+            unavailable = finding(
+                "tool_unavailable",
+                getattr(_function_of(check), "site", each.site),
+                message,
+                "Provide what it checks for.",
+                "unknown",
             )
-        elif isinstance(result, Unknown) and result.unset and not self.walk.trusted:
-            faults.append(
-                replace(
-                    unset_variable(result.unset, each.site, "Its tools may not be offered"),
-                    line=None,
-                    verdict="ok",
-                )
-            )
+            faults.append(unset_variable(*unset[0], "Its tools are not offered") if unset else unavailable)
         return [fault for fault in faults if fault.code != "cannot_tell"]
 
     def _schema_faults(self, each: Registration, name: str) -> list[Finding]:

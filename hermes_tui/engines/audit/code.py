@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from hermes_tui.engines.audit.callbacks import Callbacks
 from hermes_tui.engines.audit.features import Features
-from hermes_tui.engines.audit.findings import Site, finding
+from hermes_tui.engines.audit.findings import Finding, Site, finding, unset_variable
 from hermes_tui.engines.audit.registrations import PROVIDER_METHODS, Registrar
 from hermes_tui.engines.audit.trace.imports import NAMESPACE
-from hermes_tui.engines.audit.trace.state import Raised, World, made, unset_variable
+from hermes_tui.engines.audit.trace.state import Raised, World, made
 from hermes_tui.engines.audit.trace.values import (
     Arguments,
     Class,
@@ -30,29 +31,52 @@ _ADD_REGISTER = "Add `def register(ctx):` to __init__.py."
 
 
 def read_code(world: World, candidate: Candidate, loader: Loader, *, may_override: bool = False) -> Features:
+    """Code that reads unset variables is walked twice: for what it may do, and for what it does as things are."""
     install = world.packages.install
-    trusted = (
-        candidate.source == "bundled"
-        and install is not None
-        and candidate.path.is_relative_to(install.source)
+    is_bundled = candidate.source == "bundled"
+    trusted = is_bundled and install is not None and candidate.path.is_relative_to(install.source)
+    walk, literal = (
+        Registrar(world, candidate, loader, trusted=trusted, may_override=may_override or is_bundled)
+        for _ in range(2)
     )
-    walk = Registrar(
-        world, candidate, loader, trusted=trusted, may_override=may_override or candidate.source == "bundled"
-    )
+    features = _walk(walk, loader)
+    if walk.unset and features.has_loaded and not trusted and world.variables is not None:
+        literal.is_literal = True
+        features.findings = _as_things_are(features, _walk(literal, loader), literal)
+    return features
+
+
+def _walk(walk: Registrar, loader: Loader) -> Features:
     has_loaded = False
     try:
         with walk.within_limits():
             has_loaded = _load(walk, loader)
     except Raised as raised:
         walk.report(raised.fault)
+    walk.unset_at_load = walk.unset[-1:]
     features = Callbacks(walk).examine() if loader == "general" else _provided(walk, loader)
-    features.has_loaded = has_loaded
+    features.has_loaded, features.skipped = has_loaded, walk.skipped
     features.is_complete &= not (walk.has_lost_context or walk.late_methods)
     if has_loaded:
-        _explain_idleness(walk, features, loader)
+        _explain_idleness(walk, features)
     features.findings = walk.findings
-    features.skipped = walk.skipped
     return features
+
+
+def _as_things_are(possible: Features, actual: Features, walk: Registrar) -> list[Finding]:
+    """Doubts that only set variables would raise are dropped, and what unset ones break is added."""
+    met = {(each.file, each.line) for each in actual.findings}
+    findings = [
+        each if each.verdict != "unknown" or (each.file, each.line) in met else replace(each, verdict="ok")
+        for each in possible.findings
+        if each.code != "cannot_tell" or (each.file, each.line) in met or not possible.is_complete
+    ]
+    if walk.unset_at_load and (not actual.has_loaded or (actual.is_empty and not possible.is_empty)):
+        consequence = "It registers nothing" if actual.has_loaded else "It fails to load"
+        return [unset_variable(*walk.unset_at_load[0], consequence), *findings]
+    return findings + [
+        each for each in actual.findings if each.code in ("requirement_unmet", "tool_unavailable")
+    ]
 
 
 def _load(walk: Registrar, loader: Loader) -> bool:
@@ -220,7 +244,7 @@ def _provided(walk: Registrar, loader: Loader) -> Features:
     return features
 
 
-def _explain_idleness(walk: Registrar, features: Features, loader: Loader) -> None:
+def _explain_idleness(walk: Registrar, features: Features) -> None:
     """A plugin that loads without a fault may still do nothing."""
     is_sure = walk.has_provided_model or any(each.is_sure for each in walk.registrations)
     for fault, is_lost in walk.swallowed:
@@ -233,12 +257,10 @@ def _explain_idleness(walk: Registrar, features: Features, loader: Loader) -> No
     if is_sure or walk.trusted or any(found.verdict != "ok" for found in walk.findings):
         return
     site = walk.registrations[0].site if walk.registrations else walk.site
-    if walk.unset_tests:
-        walk.report(unset_variable(*next(iter(walk.unset_tests.items())), "It may register nothing"))
-    elif walk.registrations:
+    if walk.registrations and not (walk.unset and walk.world.variables is None):
         message = "It registers things only under conditions that running would settle."
         walk.report(finding("cannot_tell", site, message, "Check that those conditions hold."))
-    elif walk.swallowed:
+    elif walk.swallowed and not walk.registrations:
         fault = walk.swallowed[0][0]
         message = f"It registers nothing, after catching a failure: {fault.message}"
         walk.report(finding("cannot_tell", Site(Path(fault.file), fault.line), message, fault.fix))

@@ -72,6 +72,11 @@ def finding(code: str, site: Site, message: str, fix: str, verdict: Verdict | No
     return Finding(code, severity, message[:600], str(site.file), site.line, fix[:600], verdict or implied)
 
 
+def unset_variable(name: str, site: Site, consequence: str, verdict: Verdict = "unknown") -> Finding:
+    message = f"{consequence}: `{name}` is set neither here nor in the profile's .env."
+    return finding("requirement_unmet", site, message, f"Add `{name}=…` to the profile's .env.", verdict)
+
+
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     import difflib
 

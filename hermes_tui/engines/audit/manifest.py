@@ -63,7 +63,7 @@ def field_findings(candidate: Candidate, world: World) -> Iterator[Finding]:
         yield finding(
             "invalid_version", site_of(candidate, "version"), message, "Write three numbers, as in `1.0.0`."
         )
-    if candidate.name != folder:
+    if candidate.name != folder and not (candidate.source == "path" and (candidate.path / ".git").exists()):
         message = f"The manifest's name, `{candidate.name}`, is not the folder's, `{folder}`."
         yield finding(
             "name_mismatch", site_of(candidate, "name"), message, "Rename one, so that either enables it."

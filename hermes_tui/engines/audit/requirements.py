@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hermes_tui.engines.audit.findings import Finding, Site, finding, listed
+from hermes_tui.engines.audit.findings import Finding, Site, finding, listed, unset_variable
 from hermes_tui.engines.audit.manifest import MAX_ENTRIES, names_in, site_of, text_of
 from hermes_tui.engines.audit.trace.imports import install_command
 from hermes_tui.engines.audit.trace.state import World
@@ -23,10 +23,8 @@ _FIELDS = ("dependencies", "pip_dependencies", "python_dependencies")
 def variable_findings(candidate: Candidate, world: World) -> Iterator[Finding]:
     for entry in names_in(candidate.manifest.get("requires_env")):
         name = entry.partition("=")[0].strip()
-        if name not in world.variables:
-            message = f"It needs `{name}`, which is set neither here nor in the profile's .env."
-            fix = f"Add `{name}=…` to the profile's .env."
-            yield finding("requirement_unmet", site_of(candidate, name, "requires_env"), message, fix)
+        if world.variables is not None and name not in world.variables:
+            yield unset_variable(name, site_of(candidate, name, "requires_env"), "It may fail", "ok")
 
 
 def dependency_findings(candidate: Candidate, world: World) -> Iterator[Finding]:

@@ -63,6 +63,15 @@ class Packages:
                 names = names | set(modules.split()) if is_there else names - set(modules.split())
         return frozenset(names - set(_ONLY_ELSEWHERE.split()))
 
+    def standard_module(self, dotted: str) -> Location | None:
+        """Its source in our own standard library, if that is of the version that Hermes has."""
+        if not self.install or self.python_version != sys.version_info[:2]:
+            return None
+        found: Location | None = Location(None, (Path(os.__file__).parent,))
+        for name in dotted.split("."):
+            found = found and self.find(found.folders, name)
+        return found
+
     def listing(self, folder: Path) -> frozenset[str]:
         if folder not in self._listings:
             try:

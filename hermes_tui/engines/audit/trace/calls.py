@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import partial
 
 from hermes_tui.engines.audit.findings import listed
 from hermes_tui.engines.audit.trace.objects import Objects
+from hermes_tui.engines.audit.trace.source import own_nodes
 from hermes_tui.engines.audit.trace.state import Flow, Frame, Raised, made
 from hermes_tui.engines.audit.trace.values import (
     CONSTANTS,
@@ -24,11 +26,11 @@ from hermes_tui.engines.audit.trace.values import (
     Items,
     Native,
     Partial,
+    Record,
     Scope,
     Table,
     Value,
     bind,
-    derived,
     either,
 )
 from hermes_tui.engines.hermes.plugin_contract import HERMES_MODULES
@@ -56,8 +58,24 @@ class Calls(Objects):
             *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
         ]
         defaults = {each.arg: self.evaluate(default) for each, default in pairs if default}
+        self.check_annotations([each.annotation for each in (*positional, *signature.kwonlyargs)])
+        self.check_annotations([getattr(node, "returns", None)])
         function = Function(node, self.scope, defaults)
         return function if isinstance(node, ast.Lambda) else self._decorated(function, node.decorator_list)
+
+    def check_annotations(self, annotations: Sequence[ast.expr | None]) -> None:
+        """Before Python 3.14 their names must exist, unless the module postpones them."""
+        module = self.scope.module
+        if (
+            self.trusted
+            or module.is_library
+            or "annotations" in module.names
+            or self.world.packages.python_version >= (3, 14)
+        ):
+            return
+        for node in own_nodes(filter(None, annotations)):
+            if isinstance(node, ast.Name):
+                self.evaluate(node)
 
     def define_class(self, node: ast.ClassDef) -> Value:
         bases = [
@@ -76,7 +94,8 @@ class Calls(Objects):
             self.scope = outside
         if any(isinstance(base, External) and base.name.startswith("enum.") for base in bases):
             cls.scope.names = {
-                name: UNKNOWN if isinstance(v, CONSTANTS) else v for name, v in cls.scope.names.items()
+                name: Record("enum", {"name": name, "value": v}) if isinstance(v, CONSTANTS) else v
+                for name, v in cls.scope.names.items()
             }
         for base in bases:
             if isinstance(base, Class) and isinstance(
@@ -120,9 +139,9 @@ class Calls(Objects):
             return self.call(self.bound(method, function), given)
         if isinstance(function, (*CONSTANTS, Items, Table, Instance, Scope)) and not self.is_later:
             raise self.mishap("TypeError", "what is called here is not a function")
-        return self.pass_over(given, function)
+        return self.pass_over(given)
 
-    def pass_over(self, given: Arguments, function: Value = UNKNOWN) -> Value:
+    def pass_over(self, given: Arguments) -> Value:
         """A call that can't be followed."""
         for value in given.all():
             if value is self.context:
@@ -133,7 +152,7 @@ class Calls(Objects):
             elif isinstance(value, Function | Partial):
                 self.is_blind = True
                 self.has_lost_context |= self._may_register(value, Arguments())
-        return derived(function, *given.all())
+        return UNKNOWN
 
     def _may_register(self, function: Function | Partial, given: Arguments) -> bool:
         while isinstance(function, Partial):
@@ -199,7 +218,7 @@ class Calls(Objects):
             # After an early return the rest may never run. But then Hermes's own call has done nothing.
             if not frame.returns or (frame.is_entry and not raised.is_deliberate and self.is_idle()):
                 raise
-            self.absorb(raised, frame.test)
+            self.absorb(raised)
             if self.is_guarded(raised.kinds):
                 frame.returns.append(UNKNOWN)
         finally:

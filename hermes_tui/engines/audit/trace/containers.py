@@ -25,7 +25,6 @@ from hermes_tui.engines.audit.trace.values import (
     Unknown,
     Value,
     concrete,
-    derived,
     either,
     is_same,
     key_of,
@@ -40,6 +39,7 @@ _OTHER_TEXT_METHODS = frozenset(
     {"endswith", "partition", "rpartition", "rsplit", "split", "splitlines", "startswith"}
 )
 _PATH_METHODS = frozenset({"absolute", "as_posix", "joinpath", "resolve", "with_name", "with_suffix"})
+_ALWAYS_LOADED = ("hermes_cli.plugins", "hermes_cli.config", "hermes_constants", "tools.registry")
 _PATH_TESTS = frozenset({"exists", "is_dir", "is_file"})
 
 
@@ -127,22 +127,22 @@ class Containers(Calls):
         elif owner == External("sys.modules") and isinstance(key, str):
             return self.modules.get(key, UNKNOWN)
         elif owner == External("os.environ"):
-            return self.variable(index, required=True)
-        return derived(owner)
+            return self.variable(index)
+        return UNKNOWN
 
-    def variable(self, name: Value, *, required: bool = False) -> Value:
+    def variable(self, name: Value, default: Value = MISSING) -> Value:
         """An environment variable. Its value is never looked at."""
         if not isinstance(name, str):
             return UNKNOWN
-        if name in self.world.variables:
+        if name in (self.world.variables or ()):
             return Unknown(str, truth=True)
-        value = Unknown(unset=name)
-        if required:
-            raised = self.mistake("KeyError", name)
-            raised.is_deliberate = True
-            self.gambles += 1
-            self.absorb(raised, value)
-        return value
+        self.unset.append((name, self.site))
+        if not self.is_literal:
+            self.gambles += default is MISSING
+            return Unknown(str) if isinstance(default, str) else UNKNOWN
+        if default is MISSING:
+            raise self.mishap("KeyError", name)
+        return default
 
     def _held(self, container: Items | Table, value: Value) -> Value:
         is_changeable = container.is_exact and not self.is_settled(container)
@@ -166,8 +166,10 @@ class Containers(Calls):
         if isinstance(owner, str):
             return value in owner if isinstance(value, str) else None
         if owner == External("os.environ"):
-            return self.truth(self.variable(value))
+            return self.truth(self.variable(value, None))
         if owner == External("sys.modules") and isinstance(value, str):
+            if value in _ALWAYS_LOADED:
+                return True
             is_foreign = value.startswith("hermes_plugins") or self.world.packages.locate(
                 value.partition(".")[0]
             )
@@ -250,7 +252,7 @@ class Containers(Calls):
         return None
 
     def _text_method(self, text: str | bytes, name: str, given: Arguments) -> Value:
-        vague = derived(*given.all(), kind=str if name in _TEXT_METHODS else None)
+        vague = Unknown(str if name in _TEXT_METHODS else None)
         if name not in _TEXT_METHODS | _OTHER_TEXT_METHODS or (
             name == "format" and not is_plain_format(text)
         ):
@@ -310,7 +312,7 @@ class Containers(Calls):
         try:
             if not path.exists():
                 raise self.mishap("FileNotFoundError", f"there is no {path.name}")
-            is_data = path.suffix in (".json", ".yaml", ".yml") and self.is_own(path.resolve())
+            is_data = path.suffix in (".json", ".yaml", ".yml", ".txt", ".md") and self.is_own(path.resolve())
             if is_data and path.is_file() and path.stat().st_size <= MAX_TEXT:
                 self.step(100)
                 return path.read_text("utf-8")

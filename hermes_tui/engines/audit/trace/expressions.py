@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from hermes_tui.engines.audit.trace.containers import Containers, is_plain_format
+from hermes_tui.engines.audit.trace.state import Raised, ResultT
 from hermes_tui.engines.audit.trace.values import (
     CONSTANTS,
     MAX_TEXT,
@@ -19,12 +20,12 @@ from hermes_tui.engines.audit.trace.values import (
     External,
     Items,
     NotConcrete,
+    Record,
     Scope,
     Table,
     Unknown,
     Value,
     concrete,
-    derived,
     either,
     is_same,
     kind_of,
@@ -79,12 +80,10 @@ class Expressions(Containers):
             case ast.BinOp():
                 return self.combine(self.evaluate(node.left), node.op, self.evaluate(node.right))
             case ast.IfExp():
-                test = self.evaluate(node.test)
-                if (truth := self.truth(test)) is not None:
+                if (truth := self.truth(self.evaluate(node.test))) is not None:
                     return self.evaluate(node.body if truth else node.orelse)
-                return either(
-                    self.fork([partial(self.evaluate, way) for way in (node.body, node.orelse)], test)
-                )
+                ways = [partial(self.evaluate, way) for way in (node.body, node.orelse)]
+                return either(self.fork(self.narrowed(node.test, ways)))
             case ast.Subscript():
                 return self.item(self.evaluate(node.value), self.index(node.slice))
             case ast.JoinedStr():
@@ -102,6 +101,27 @@ class Expressions(Containers):
                 value = node.value and self.evaluate(node.value)
                 self.extend(yields, Items([value]) if isinstance(node, ast.Yield) else value)
         return UNKNOWN
+
+    def narrowed(self, test: ast.expr, ways: list[Callable[[], ResultT]]) -> list[Callable[[], ResultT]]:
+        """The ways for a true and a false test, each knowing what the test has ruled out for a name."""
+        name = _tested_name(test)
+        value = self.scope.names.get(name)
+        if not isinstance(value, Either) or (self.is_later and self.scope is self.scope.module):
+            return ways
+        truths = []
+        for self.scope.names[name] in value.options:
+            try:
+                truths.append(self.truth(self.evaluate(test)))
+            except Raised:
+                truths.append(None)
+        self.scope.names[name] = value
+
+        def knowing(ruled_out: bool, way: Callable[[], ResultT]) -> ResultT:
+            pairs = zip(value.options, truths, strict=True)
+            self.scope.names[name] = either(option for option, truth in pairs if truth is not ruled_out)
+            return way()
+
+        return [partial(knowing, False, ways[0]), partial(knowing, True, ways[1])]
 
     def note_call(self, node: ast.Call, function: Value) -> None:
         """A chance to see how a call is written."""
@@ -182,16 +202,16 @@ class Expressions(Containers):
         rest = partial(self._first_that, wanted, nodes[1:])
         if truth is not None:
             return rest()
-        others = self.fork([lambda: MISSING, rest], value)[1:]
+        others = self.fork([lambda: MISSING, rest])[1:]
         if isinstance(value, Either | Items | Table) and wanted:
             kept = [each for each in getattr(value, "options", [value]) if self.truth(each) is not False]
             return either([*kept, *others])
         is_decided = bool(others) and self.truth(others[0]) is wanted
-        return Unknown(truth=wanted) if is_decided else derived(value, *others)
+        return Unknown(truth=wanted) if is_decided else UNKNOWN
 
     def _unary(self, sign: ast.unaryop, value: Value) -> Value:
         if isinstance(sign, ast.Not):
-            return derived(value, kind=bool) if (truth := self.truth(value)) is None else not truth
+            return Unknown(bool) if (truth := self.truth(value)) is None else not truth
         return -value if isinstance(sign, ast.USub) and isinstance(value, int | float) else UNKNOWN
 
     def _compare(self, node: ast.Compare) -> Value:
@@ -200,14 +220,14 @@ class Expressions(Containers):
         for left, sign, right in zip(values, node.ops, values[1:], strict=False):
             answer = self._holds(left, _NEGATIONS.get(type(sign), type(sign)), right)
             answers.append(answer if answer is None else answer != (type(sign) in _NEGATIONS))
-        return False if False in answers else derived(*values, kind=bool) if None in answers else True
+        return False if False in answers else Unknown(bool) if None in answers else True
 
     def _holds(self, left: Value, sign: type[ast.cmpop], right: Value) -> bool | None:
         if sign is ast.In:
             return self.contains(right, left)
         if sign is ast.Is or (sign is ast.Eq and None in (left, right)):
             answers = {
-                _identical(a, b)
+                self._identical(a, b)
                 for a in getattr(left, "options", [left])
                 for b in getattr(right, "options", [right])
             }
@@ -221,6 +241,19 @@ class Expressions(Containers):
         except (NotConcrete, TypeError):
             return None
 
+    def _identical(self, one: Value, other: Value) -> bool | None:
+        if any(isinstance(side, Record) and side.kind == "enum" for side in (one, other)) and None not in (
+            one,
+            other,
+        ):
+            return one is other or None
+        for value, against in ((one, other), (other, one)):
+            if isinstance(value, Unknown | External) and not (
+                isinstance(value, External) and value == against
+            ):
+                return False if against is None and (kind_of(value) or self.truth(value)) else None
+        return is_same(one, other)
+
     def combine(self, left: Value, sign: ast.operator, right: Value) -> Value:
         if isinstance(left, Items) and isinstance(sign, ast.Add | ast.BitOr):
             self.extend(items := self.new(Items(left.values, left.kind, like=left)), right)
@@ -229,7 +262,7 @@ class Expressions(Containers):
             self.update(table := self.new(Table(dict(left.values), like=left)), right)
             return table
         is_text = kind_of(left) is str and isinstance(sign, ast.Add | ast.Mod)
-        vague = derived(left, right, kind=str if is_text else None)
+        vague = Unknown(str if is_text else None)
         if type(sign) not in _ARITHMETIC or not isinstance(left, CONSTANTS):
             return vague
         try:
@@ -250,10 +283,10 @@ class Expressions(Containers):
         for part in node.values:
             value = self.evaluate(part.value if isinstance(part, ast.FormattedValue) else part)
             is_styled = isinstance(part, ast.FormattedValue) and (part.format_spec or part.conversion != -1)
-            parts.append(str(value) if isinstance(value, CONSTANTS) and not is_styled else derived(value))
+            parts.append(str(value) if isinstance(value, CONSTANTS) and not is_styled else UNKNOWN)
         if all(isinstance(part, str) for part in parts) and sum(map(len, parts)) <= MAX_TEXT:
             return "".join(parts)
-        return derived(*parts, kind=str)
+        return Unknown(str)
 
     def _comprehension(self, node: Comprehension) -> Value:
         result = self.new(
@@ -297,12 +330,10 @@ class Expressions(Containers):
         return result
 
 
-def _identical(one: Value, other: Value) -> bool | None:
-    for value, against in ((one, other), (other, one)):
-        if isinstance(value, Unknown):
-            return False if against is None and (value.kind or value.truth) else None
-        if isinstance(value, External) and against is not None and not is_same(one, other):
-            return None
-        if isinstance(value, External) and against is None and "." in value.name:
-            return None
-    return is_same(one, other)
+def _tested_name(test: ast.expr) -> str:
+    match test:
+        case ast.UnaryOp(operand=inner) | ast.Call(ast.Name("isinstance" | "callable"), [inner, *_]):
+            return _tested_name(inner)
+        case ast.Compare(left=inner, comparators=[ast.Constant()]):
+            return _tested_name(inner)
+    return test.id if isinstance(test, ast.Name) else ""

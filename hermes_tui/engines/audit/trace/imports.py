@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import os
-import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -20,7 +19,23 @@ NAMESPACE = "hermes_plugins"
 # Modules of the standard library that are harmless to import, and alike on every system.
 _INSPECTED = frozenset(
     {"abc", "collections", "collections.abc", "contextlib", "dataclasses", "datetime", "enum", "functools"}
-    | {"itertools", "json", "logging", "math", "os.path", "pathlib", "re", "string", "threading", "typing"}
+    | {
+        "calendar",
+        "queue",
+        "random",
+        "secrets",
+        "types",
+        "itertools",
+        "json",
+        "logging",
+        "math",
+        "os.path",
+        "pathlib",
+        "re",
+        "string",
+        "threading",
+        "typing",
+    }
 )
 _DISTRIBUTIONS = {
     "PIL": "pillow", "bs4": "beautifulsoup4", "cv2": "opencv-python", "dateutil": "python-dateutil",
@@ -39,6 +54,8 @@ class Imports(State):
         """The plugin installs packages, or changes where Python looks, in a way that we can't follow."""
         self.gambles = 0
         """Counts the steps that may fail or not, such as imports that we can't check."""
+        self.patched: set[tuple[str, str]] = set()
+        """Attributes that the plugin has set on things outside it."""
         self._libraries: dict[str, Value] = {}
 
     def load(self, name: str, location: Location, *, is_library: bool = False) -> Module:
@@ -138,6 +155,14 @@ class Imports(State):
                 raise self.fault("ModuleNotFoundError", "import_broken", message, "Import it with one dot.")
             return self.gamble(f"It imports another plugin, `{last}`, which must have loaded before it.")
         if top in packages.standard_library:
+            above = packages.standard_module(parent)
+            if (
+                above
+                and not packages.standard_module(name)
+                and not self._may_alias(above, top)
+                and above.folders
+            ):
+                raise self._missing(parent, last, "ModuleNotFoundError")
             return External(name)
         if location := packages.locate(name):
             return self.load(name, location) if self._is_inside(location) else External(name)
@@ -218,24 +243,46 @@ class Imports(State):
 
     def check_member(self, module: str, name: str, kind: str) -> None:
         """Raise if a module outside the plugin surely has no such name."""
-        packages = self.world.packages
+        packages, top = self.world.packages, module.partition(".")[0]
         if self.scope.module.is_library or name.startswith("__"):
             return
-        if module in _INSPECTED:
-            if packages.python_version == sys.version_info[:2] and not hasattr(import_module(module), name):
-                is_submodule = name in ("abc", "handlers", "config", "decoder", "encoder", "tool")
-                if not is_submodule and packages.install:
-                    raise self._missing(module, name, kind)
-        elif module.partition(".")[0] in packages.standard_library:
-            return
-        elif not packages.install:
-            self._refuse_shadowed_sibling(module, name)
-        elif (location := packages.locate(module)) and (location.file or location.folders):
-            source = location.file and self.world.sources.read(location.file, trusted=True)
-            if not packages.locate(f"{module}.{name}") and not (
-                source and (source.problem or source.may_define(name))
+        if top in packages.standard_library:
+            is_inspected = module in _INSPECTED and packages.standard_module(top)
+            if (
+                is_inspected
+                and not hasattr(import_module(module), name)
+                and not packages.standard_module(f"{module}.{name}")
             ):
                 raise self._missing(module, name, kind)
+        elif not packages.install:
+            self._refuse_shadowed_sibling(module, name)
+        elif top in HERMES_MODULES or kind == "ImportError" or self._sibling(top):
+            location = packages.locate(module)
+            if (
+                not location
+                or not (location.file or location.folders)
+                or packages.find(location.folders, name)
+            ):
+                return
+            source = location.file and self.world.sources.read(location.file, trusted=True)
+            if not source or not (
+                source.problem
+                or (top not in HERMES_MODULES and name in source.text)
+                or source.may_define(name)
+            ):
+                raise self._missing(module, name, kind)
+
+    def truth(self, value: Value) -> bool | None:
+        """A module, a function and a class are true, wherever they are from."""
+        if not isinstance(value, External):
+            return super().truth(value)
+        packages = self.world.packages
+        module, _, name = value.name.rpartition(".")
+        if not module or module in _INSPECTED or packages.locate(value.name):
+            return True
+        location = packages.locate(module)
+        text = self.world.sources.read(location.file, trusted=True).text if location and location.file else ""
+        return any(f"\n{word} {name}{sign}" in text for word in ("def", "class") for sign in "(:") or None
 
     def absolute_name(self, name: str, level: int, package: str) -> str:
         parts = package.split(".") if package else []

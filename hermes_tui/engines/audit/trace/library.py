@@ -33,7 +33,6 @@ from hermes_tui.engines.audit.trace.values import (
     Table,
     Unknown,
     Value,
-    derived,
     kind_of,
     stand_in,
 )
@@ -75,7 +74,7 @@ def stands_for(*names: str) -> Callable[[StandIn], StandIn]:
 
 def _pure(function: Callable[..., Any], kind: type | None, walk: Statements, given: Arguments) -> Value:
     if given.keywords or given.is_open or not all(isinstance(each, CONSTANTS) for each in given.positional):
-        return derived(*given.all(), kind=kind)
+        return Unknown(kind)
     try:
         return stand_in(function(*given.positional))
     except (TypeError, ValueError, OverflowError, OSError) as error:
@@ -140,7 +139,7 @@ def _len(walk: Statements, given: Arguments) -> Value:
 
 @stands_for("bool")
 def _bool(walk: Statements, given: Arguments) -> Value:
-    return derived(given.get(0), kind=bool) if (truth := walk.truth(given.get(0))) is None else truth
+    return Unknown(bool) if (truth := walk.truth(given.get(0))) is None else truth
 
 
 @stands_for("callable")
@@ -230,7 +229,9 @@ def _exit(walk: Statements, given: Arguments) -> Value:
     raise walk.exit()
 
 
-@stands_for("print", "id", "type", "dir", "vars", "weakref.ref")
+@stands_for(
+    "print", "id", "type", "dir", "vars", "weakref.ref", "logging.debug", "logging.info", "logging.warning"
+)
 def _harmless(walk: Statements, given: Arguments) -> Value:
     return UNKNOWN
 
@@ -336,8 +337,7 @@ def _is_awaitable(walk: Statements, given: Arguments) -> Value:
 
 @stands_for("os.getenv", "os.environ.get")
 def _getenv(walk: Statements, given: Arguments) -> Value:
-    value = walk.variable(given.get(0, "key"))
-    return Unknown(kind_of(default)) if walk.truth(default := given.get(1, "default")) else value
+    return walk.variable(given.get(0, "key"), given.get(1, "default"))
 
 
 @stands_for("json.dumps", "tools.registry.tool_result", "tools.registry.tool_error", "textwrap.dedent")

@@ -9,6 +9,7 @@ from hermes_tui.engines.audit.trace.statements import Statements
 from hermes_tui.engines.audit.trace.values import (
     UNKNOWN,
     Arguments,
+    External,
     Items,
     Module,
     Native,
@@ -40,7 +41,13 @@ def _add_module(walk: Statements, given: Arguments) -> Value:
 def _loaded_module(walk: Statements, given: Arguments) -> Value:
     name = given.get(0)
     is_loaded = walk.contains(walk.external("sys.modules"), name)
-    return UNKNOWN if is_loaded is None else walk.modules.get(name, given.get(1))
+    return (
+        UNKNOWN
+        if is_loaded is None
+        else walk.modules.get(name, External(name))
+        if is_loaded
+        else given.get(1)
+    )
 
 
 @stands_for("importlib.import_module")

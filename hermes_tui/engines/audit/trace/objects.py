@@ -29,7 +29,6 @@ from hermes_tui.engines.audit.trace.values import (
     Table,
     Unknown,
     Value,
-    derived,
     either,
 )
 
@@ -119,8 +118,10 @@ class Objects(Imports):
 
     def attribute(self, owner: Value, name: str) -> Value:
         if isinstance(owner, Unknown):
-            return derived(owner)
+            return UNKNOWN
         if isinstance(owner, External):
+            if (owner.name, name) in self.patched:
+                return UNKNOWN
             self.check_member(owner.name, name, "AttributeError")
             return self.external(f"{owner.name}.{name}")
         if isinstance(owner, Instance):
@@ -231,6 +232,7 @@ class Objects(Imports):
         elif isinstance(owner, Module | Class):
             names, born = (owner if isinstance(owner, Module) else owner.scope).names, 0
         else:
+            self.patched.add((getattr(owner, "name", ""), name))
             self.may_find_more |= owner == External("sys") and name == "path"
             return
         if isinstance(owner, Instance) and self.unsure > born and name not in names:
@@ -247,11 +249,6 @@ class Objects(Imports):
             if "AttributeError" in raised.kinds:
                 return False
             raise
-        if isinstance(owner, External):
-            return (
-                True
-                if owner.name.partition(".")[0] not in self.world.packages.standard_library
-                and self.world.packages.locate(owner.name)
-                else None
-            )
+        if isinstance(value, External):
+            return self.truth(value)
         return True if value is not UNKNOWN or name in getattr(owner, "attributes", ()) else None

@@ -21,7 +21,18 @@ MAX_SOURCE_BYTES = 2**20
 _NEWER_SYNTAX = (
     r"""\b(?:[fFt][rR]?|[rR][fF])["']|^\s*type \w|^\s*(?:async )?(?:def|class) \w+\[|^\s*except .*,"""
 )
-_MAKES_NAMES = ("import *", "globals()", "locals()", "vars()", "exec(", "sys.modules", "def __getattr__(name")
+_MAKES_NAMES = (
+    "import *",
+    "globals()[",
+    "globals().",
+    "= globals()",
+    "globals())",
+    "globals(),",
+    "locals()",
+    "vars()",
+    "[__name__]",
+    " exec(",
+)
 
 
 @dataclass(eq=False)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import builtins
 from abc import ABC, abstractmethod
-from collections import abc
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -33,7 +32,6 @@ from hermes_tui.engines.audit.trace.values import (
     Table,
     Unknown,
     Value,
-    derived,
     either,
 )
 from hermes_tui.engines.hermes.packages import Packages
@@ -51,8 +49,8 @@ class World:
     contract: Contract
     packages: Packages
     sources: Sources
-    variables: abc.Container[str]
-    """The names of the environment variables that are set."""
+    variables: Collection[str] | None
+    """The names of the environment variables that are set; `None` where there is no home to judge by."""
 
 
 class Flow(Enum):
@@ -90,8 +88,6 @@ class Frame:
     returns: list[Value] = field(default_factory=list)
     yields: Items | None = None
     breaks: int = 0
-    test: Value = UNKNOWN
-    """The last unknown test that may have made it return."""
 
 
 def exception_kinds(name: str) -> set[str]:
@@ -125,7 +121,10 @@ class State(ABC):
         self.swallowed: list[tuple[Finding, bool]] = []
         """Mistakes that the plugin catches, and whether each surely costs it a feature."""
         self.skipped: set[ast.stmt] = set()
-        self.unset_tests: dict[str, Site] = {}
+        self.unset: list[tuple[str, Site]] = []
+        """The environment variables that it read, and that are not set."""
+        self.is_literal = False
+        """Take those as unset, and not as something that may be set where Hermes runs."""
         self.context: Record | None = None
 
     @abstractmethod
@@ -186,7 +185,7 @@ class State(ABC):
     def is_guarded(self, kinds: Collection[str]) -> bool:
         return any(kind in guard for guard in self.guards for kind in kinds)
 
-    def absorb(self, raised: Raised, test: Value = UNKNOWN) -> None:
+    def absorb(self, raised: Raised) -> None:
         """An exception on a way that may not be taken. The walk goes on as if it was not."""
         if self.is_guarded(raised.kinds) or self.scope.module.is_library:
             return
@@ -197,8 +196,6 @@ class State(ABC):
                 self.report(raised.fault.softened("That line runs only under some conditions.", verdict))
         elif self.is_later:
             return
-        elif variable := derived(test).unset:
-            self.report(unset_variable(variable, site, "Loading may stop here"))
         elif len(self.frames) == 1 or self.frames[-1].is_entry:
             message = "Loading stops here under a condition that only running can settle."
             self.report(finding("cannot_tell", site, message, "Check that the condition does not hold."))
@@ -221,11 +218,9 @@ class State(ABC):
             not self.is_later or container.born >= LATER or container.kind in (tuple, frozenset)
         )
 
-    def fork(self, ways: Sequence[Callable[[], ResultT]], test: Value = UNKNOWN) -> list[ResultT]:
+    def fork(self, ways: Sequence[Callable[[], ResultT]]) -> list[ResultT]:
         """Walk each of the ways, of which one is taken, and merge the names that they bind."""
         scope, before, line = self.scope, self.unsure, self.line
-        if variable := derived(test).unset:
-            self.unset_tests.setdefault(variable, self.site)
         start = scope.names
         results, ends, failures = [], [], []
         may_have_left = False
@@ -241,8 +236,6 @@ class State(ABC):
             if result is not Flow.RETURN:
                 ends.append(scope.names)
         self.unsure, self.line = before + may_have_left, line
-        if may_have_left:
-            self.frames[-1].test = test
         scope.names = ends[0] if ends else start
         for end in ends[1:]:
             for name, value in end.items():
@@ -251,7 +244,7 @@ class State(ABC):
         if not results:
             raise next((each for each in failures if not each.is_deliberate), failures[0])
         for failure in failures:
-            self.absorb(failure, test)
+            self.absorb(failure)
         return results
 
     def assume_bound(self, nodes: Sequence[ast.AST]) -> None:
@@ -271,8 +264,3 @@ def made(value: Value) -> Value:
         value.made = UNKNOWN  # a definition may mention itself
         value.made = value.make()
     return value.made
-
-
-def unset_variable(name: str, site: Site, consequence: str) -> Finding:
-    message = f"{consequence}: `{name}` is set neither here nor in the profile's .env."
-    return finding("requirement_unmet", site, message, f"Add `{name}=…` to the profile's .env.", "unknown")

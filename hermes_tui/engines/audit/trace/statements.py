@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hermes_tui.engines.audit.trace.expressions import Expressions
 from hermes_tui.engines.audit.trace.source import bound_names, own_nodes
-from hermes_tui.engines.audit.trace.state import Flow, Raised, World, exception_kinds
+from hermes_tui.engines.audit.trace.state import LATER, Flow, Raised, World, exception_kinds
 from hermes_tui.engines.audit.trace.values import (
     UNKNOWN,
     Class,
@@ -60,16 +60,14 @@ class Statements(Expressions):
                 for name, value in self.run_import(node).items():
                     self.assign_name(name, value)
             case ast.If():
-                test = self.evaluate(node.test)
-                if (truth := self.truth(test)) is not None:
+                if (truth := self.truth(self.evaluate(node.test))) is not None:
                     self._skip(node.orelse if truth else node.body)
                     return self.run_block(node.body if truth else node.orelse)
-                return self._one_of([partial(self.run_block, way) for way in (node.body, node.orelse)], test)
+                ways: list[Way] = [partial(self.run_block, way) for way in (node.body, node.orelse)]
+                return self._one_of(self.narrowed(node.test, ways))
             case ast.Return():
                 self.frames[-1].returns.append(node.value and self.evaluate(node.value))
                 return Flow.RETURN
-            case ast.AnnAssign(value=ast.expr() as given):
-                self.assign(node.target, self.evaluate(given))
             case ast.AugAssign():
                 self._augment(node)
             case ast.Try() | ast.TryStar():
@@ -100,19 +98,20 @@ class Statements(Expressions):
                     [lambda: None, *(partial(self.run_block, case.body) for case in node.cases)]
                 )
             case ast.Delete():
-                for owner in (
-                    self.evaluate(each.value) for each in node.targets if isinstance(each, ast.Subscript)
-                ):
-                    if isinstance(owner, Items | Table):
-                        owner.is_loose = True
-            case ast.AnnAssign() | ast.Pass():
+                for target in node.targets:
+                    self._delete(target)
+            case ast.AnnAssign():
+                if node.value:
+                    self.assign(node.target, self.evaluate(node.value))
+                self.check_annotations([node.annotation] if self.scope.cls or not self.scope.parent else [])
+            case ast.Pass():
                 pass
             case _:
                 self.assume_bound([node])
         return None
 
-    def _one_of(self, ways: Sequence[Way], test: Value = UNKNOWN) -> Flow | None:
-        flows = self.fork(ways, test)
+    def _one_of(self, ways: Sequence[Way]) -> Flow | None:
+        flows = self.fork(ways)
         return None if None in flows else max(filter(None, flows), key=lambda flow: flow.value)
 
     def _define(self, node: Definition) -> None:
@@ -133,6 +132,8 @@ class Statements(Expressions):
         decorators = [getattr(each, "id", None) or getattr(each, "attr", "") for each in node.decorator_list]
         if scope.cls and "abstractmethod" in decorators:
             scope.cls.abstract.add(node.name)
+        for parameter in getattr(node, "type_params", ()):
+            scope.names.setdefault(parameter.name, UNKNOWN)
         if "setter" in decorators or "deleter" in decorators:
             return
         if is_folded(node):
@@ -146,7 +147,23 @@ class Statements(Expressions):
             scope = scope.parent
         return scope or self.scope.module
 
+    def _delete(self, target: ast.expr) -> None:
+        if isinstance(target, ast.Name):
+            self.scope.names.pop(target.id, None)
+        elif isinstance(target, ast.Subscript) and isinstance(
+            owner := self.evaluate(target.value), Items | Table
+        ):
+            owner.is_loose = True
+
     def _augment(self, node: ast.AugAssign) -> None:
+        name, scope = getattr(node.target, "id", ""), self.scope
+        if name and scope.parent and not scope.cls and name not in scope.names and name not in scope.outer:
+            fix = (
+                f"Declare `{'global' if name in scope.module.names else 'nonlocal'} {name}` in the function."
+            )
+            raise self.mistake(
+                "UnboundLocalError", f"`{name}` is changed before the function has set it", fix
+            )
         old, more = self.evaluate(node.target), self.evaluate(node.value)
         if isinstance(old, Items) and old.kind is not tuple and isinstance(node.op, ast.Add | ast.BitOr):
             self.extend(old, more)
@@ -319,6 +336,18 @@ class Statements(Expressions):
         kinds = {kind for name in names or ["Exception"] for kind in exception_kinds(name)}
         if "SystemExit" in kinds:
             return self.exit()
+        frame = self.frames[-1]
+        if (
+            self.is_later
+            and self.unsure == LATER
+            and frame.is_entry
+            and frame.function
+            and node in frame.function.body
+        ):
+            if not any(isinstance(each, ast.Return) for each in own_nodes(frame.function.body)):
+                return Raised(
+                    kinds, self.mistake(next(iter(names), "Exception"), "it is always raised").fault
+                )
         if cause and not cause.is_deliberate:
             return Raised(kinds, cause.fault)
         return self._deliberate(kinds, f"`{names[0]}`" if names else "an exception")

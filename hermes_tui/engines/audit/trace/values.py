@@ -21,17 +21,13 @@ MAX_ITEMS = 2000
 _MAX_OPTIONS = 6
 
 
+@dataclass(eq=False)
 class Unknown:
-    __slots__ = ("kind", "truth", "unset")
-
-    def __init__(self, kind: type | None = None, truth: bool | None = None, unset: str = "") -> None:
-        self.kind, self.truth = kind, truth
-        self.unset = unset
-        """The environment variable, not set now, that it comes from."""
+    kind: type | None = None
+    truth: bool | None = None
 
 
 UNKNOWN = Unknown()
-TEXT = Unknown(str)
 MISSING = object()
 
 
@@ -246,15 +242,6 @@ def either(values: Iterable[Value]) -> Value:
     if len(options) == 1:
         return options[0]
     return Either(options) if 0 < len(options) <= _MAX_OPTIONS else UNKNOWN
-
-
-def derived(*values: Value, kind: type | None = None) -> Unknown:
-    """An unknown value that remembers the unset variable that it was computed from."""
-    for value in values:
-        for option in options_of(value):
-            if isinstance(option, Unknown) and option.unset:
-                return Unknown(kind, unset=option.unset)
-    return Unknown(kind) if kind else UNKNOWN
 
 
 def kind_of(value: Value) -> type | None:

@@ -69,6 +69,8 @@ class Walker(Statements):
         return self.pass_over(given)
 
     def note_call(self, node: ast.Call, function: Value) -> None:
+        if isinstance(function, Unknown) and getattr(node.func, "attr", "") in ("read_text", "read_bytes"):
+            self.read_file(function)
         is_lost = isinstance(function, Unknown) and getattr(node.func, "attr", "") in _REGISTERING
         if is_lost and not self.is_later:
             self.has_lost_context = True

@@ -34,7 +34,11 @@ class Selection:
         self.session_condition = " AND ".join(self._session_conditions()) or "1"
         """For rows of `sessions`."""
         conditions = []
-        if self.session_condition != "1":
+        if scope.text and self.is_timed:  # search the sessions in the range, not every one there is
+            conditions.append(
+                f"EXISTS (SELECT 1 FROM sessions WHERE key = session AND {self.session_condition})"
+            )
+        elif self.session_condition != "1":
             conditions.append(f"+session IN (SELECT key FROM sessions WHERE {self.session_condition})")
         if scope.model is not None:
             self.parameters["model"] = as_name(scope.model)

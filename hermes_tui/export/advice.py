@@ -65,7 +65,7 @@ def advice_report(ledger: Ledger, options: ExportOptions) -> Report:
 
 
 def basis(view: Advisory) -> str:
-    calls = f"{'a sample of ' if view.is_sample else ''}{plural(view.calls, 'call')}"
+    calls = f"{plural(view.calls, 'call')}{', sampled,' if view.is_sample else ''}"
     return f"from {calls} in {plural(round(view.days), 'day')}" if view.calls else ""
 
 

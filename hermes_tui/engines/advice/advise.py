@@ -90,7 +90,7 @@ def advise(ledger: Ledger, profile: str | None, now: float) -> Advisory:
         except UserError as error:
             notes.append(str(error))
             continue
-        applied += [Applied(each, outcome(study, change, changes)) for change in changes]
+        applied += [Applied(each, outcome(study, change, changes)) for change in reversed(changes)]
         if played or profile or each.name == DEFAULT_PROFILE:
             advice += _advice(study)
             notes += [

@@ -119,7 +119,7 @@ def plan_undo(profile: Profile, change: Change) -> ConfigEdit:
     for keys, value in edit.inverse.items():
         if edit.changes[keys] != value and value != new[keys[-1:] if change.job_id else keys]:
             raise UserError(
-                f"{edit.path}: `{'.'.join(keys)}` has been changed since, so it was left alone. Set it by hand"
+                f"{edit.path}: `{'.'.join(keys)}` was changed since, so it was left alone. Set it by hand"
                 + (f"; the earlier value is in {change.backup}." if change.backup else ".")
             )
     if change.backup and edit.before and _checksum(edit.before) == change.checksum:

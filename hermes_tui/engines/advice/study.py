@@ -136,7 +136,7 @@ class Study:
 
 
 def calls_in(played: Iterable[Played]) -> int:
-    return round(sum(each.weight * len(each.steps) for each in played))
+    return round(sum(each.count_weight * len(each.steps) for each in played))
 
 
 def is_enough(played: list[Played]) -> bool:

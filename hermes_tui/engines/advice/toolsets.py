@@ -27,7 +27,7 @@ from hermes_tui.engines.hermes.tuning import NO_MCP, is_bundle
 from hermes_tui.engines.overhead.anatomy import SOURCES, SYSTEM, TOOL, UNNAMED
 from hermes_tui.engines.overhead.replay import Played
 from hermes_tui.engines.overhead.shapes import Shape
-from hermes_tui.engines.text import count, percent, plural
+from hermes_tui.engines.text import count, money, percent, plural
 
 # Hermes turns these on by itself where they apply, whatever a platform's list says.
 _UNLISTED = ("feishu_doc", "feishu_drive", "kanban", "project")
@@ -146,7 +146,7 @@ def _list_without(study: Study, platform: str, played: list[Played], dropped: se
         worked = {toolset_of(tool) for tool, use in uses.items() if use.calls > use.errors}
         tried = {name for name in map(toolset_of, uses) if is_on_by_default(platform, name)}
         on = (worked | tried | typical_shape(played).toolsets()) & set(TOOLSETS)
-        kept += sorted(on - dropped - {*kept, *_UNLISTED})
+        kept += sorted(name for name in on - dropped - {*kept, *_UNLISTED} if tuning.allows(platform, name))
     if any(name.startswith(MCP_PREFIX) for name in dropped):
         servers = tuning.mcp_servers()
         staying = [
@@ -174,28 +174,25 @@ def unused_mcp_servers(study: Study) -> Iterator[Finding]:
         if not is_named and UNNAMED not in shape.toolsets():
             continue  # nothing of it is being sent
         size = partial(_size, {toolset if is_named else UNNAMED})
-        is_sized = is_named or len(servers) == 1
+        tokens, usd = round(size(shape)), study.saving(played, size)
         if is_named:
-            tools = sum(piece.group == toolset for piece in shape.pieces)
-            basis = (
-                f"The schemas of its {plural(tools, 'tool')} add ~{count(size(shape))} tokens to a request."
-            )
+            tools = plural(sum(piece.group == toolset for piece in shape.pieces), "tool")
+            basis = f"The schemas of its {tools} add ~{count(tokens)} tokens to a request."
         else:
             basis = (
-                f"A request holds ~{count(size(shape))} tokens beyond Hermes's own tools. "
-                "`hermes-tui recorder install` would tell how many are this server's."
+                f"A request holds ~{count(tokens)} tokens beyond Hermes's own tools, for "
+                f"{money(usd, estimated=True)} a month. `hermes-tui recorder install` would tell this "
+                "server's share."
             )
+        offered = f"Offered with {plural(calls_in(played), 'call')} and never called in {study.usage_span}."
         yield Finding(
             toolset,
             "mcp",
             f"Turn off the unused MCP server {server}",
-            study.saving(played, size) if is_sized else None,
-            (
-                f"Offered with {plural(calls_in(played), 'call')} and never called in {study.usage_span}.",
-                basis,
-            ),
+            usd if is_named else None,
+            (offered, basis),
             "Its tools are gone on every platform. Its settings stay, so it is easily turned on again.",
             {("mcp_servers", server, "enabled"): False},
             Meter("fixed", platforms[0]),
-            round(size(shape)) if is_sized else None,
+            tokens if is_named else None,
         )

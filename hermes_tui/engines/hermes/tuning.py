@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import read_bytes, read_yaml
+from hermes_tui.engines.files import file_stamp, read_bytes, read_yaml
 from hermes_tui.engines.hermes.database import open_state
 from hermes_tui.engines.hermes.home import Profile
 from hermes_tui.engines.hermes.price_cache import MAX_CACHE_BYTES, cache_paths
@@ -20,6 +20,7 @@ _SHARING_CLI = ("tui", "desktop")
 _WITHOUT_SETTINGS = ("acp", "subagent", "tool", "batch", "unattributed", "unknown", "")
 _BUNDLES = ("coding", "debugging", "safe", "all", "*")
 _OFF = ("false", "0", "no", "off")
+_BACKUPS_READ = 20
 _SCHEMA_OF_0_13 = 11
 _LEAST_TRIGGER = 64_000
 _SMALL_WINDOW, _SMALL_WINDOW_THRESHOLD = 512_000, 0.75
@@ -50,6 +51,17 @@ class Tuning:
     def of(cls, profile: Profile) -> Tuning:
         """A broken `config.yaml` is a `UserError`."""
         return cls(profile, profile.config())
+
+    @classmethod
+    def earlier(cls, profile: Profile) -> list[tuple[float, Tuning]]:
+        """From our backups: the settings before each of our latest changes, with its time. Oldest first."""
+        backups = profile.path.glob(f"{profile.config_path.name}.hermes-tui-*.bak")
+        found = []
+        for until, path in sorted((file_stamp(path)[2] / 1e9, path) for path in backups)[-_BACKUPS_READ:]:
+            with suppress(UserError):
+                config = read_yaml(path)
+                found.append((until, cls(profile, config if isinstance(config, dict) else {})))
+        return found
 
     def get(self, *keys: str) -> Any:
         value: Any = self.config

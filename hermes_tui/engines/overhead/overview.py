@@ -127,7 +127,7 @@ def _overhead(platform: str | None, played: Sequence[Played], uses: Counter[str]
     sums: dict[Path, _Sums] = defaultdict(_Sums)
     sources: Counter[str] = Counter()
     calls = unpriced = prompt = cached = cost = 0.0
-    for _, weight, _, steps in played:
+    for _, cost_weight, weight, _, steps in played:
         by_shape: dict[Shape, list[Step]] = defaultdict(list)
         for step in steps:
             by_shape[step.shape].append(step)
@@ -135,11 +135,12 @@ def _overhead(platform: str | None, played: Sequence[Played], uses: Counter[str]
             unpriced += weight * (step.call.cost_usd is None)
             prompt += weight * step.prompt
             cached += weight * step.round.usage.cache_read_tokens / max(1, step.call.calls)
-            cost += weight * step.usd
+            cost += cost_weight * step.usd
         for shape, own in by_shape.items():
             sources[shape.source] += len(own)
-            sent, unit = weight * len(own), weight / (shape.tokens or 1)
-            copies, usd = unit * sum(step.fixed for step in own), unit * sum(step.fixed_usd for step in own)
+            sent, size = weight * len(own), shape.tokens or 1
+            copies = weight * sum(step.fixed for step in own) / size
+            usd = cost_weight * sum(step.fixed_usd for step in own) / size
             for path, tokens in _sizes(shape).items():
                 entry = sums[path]
                 entry.tokens += tokens * copies

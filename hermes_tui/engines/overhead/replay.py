@@ -52,10 +52,13 @@ class Replay:
 
 
 class Played(NamedTuple):
-    """A session's calls and steps within a scope. It stands for `weight` sessions."""
+    """A session's calls and steps within a scope. In a sample, it stands for others too."""
 
     session: Replay
     weight: float
+    """What its dollars are multiplied by, so that the sample's come to the ledger's."""
+    count_weight: float
+    """The same for its calls and tokens."""
     calls: list[CallRow]
     steps: list[Step]
 
@@ -109,26 +112,29 @@ def history(ledger: Ledger, scope: Scope) -> History:
     played = []
     with ExitStack() as stack:
         player = _Player(ledger, stack)
-        for key, weight in (pair for stratum in strata.values() for pair in _sample(stratum, quota)):
+        for key, weight, count_weight in (
+            each for stratum in strata.values() for each in _sample(stratum, quota)
+        ):
             session = player.play(key)
             steps = [step for step in session.steps if holds(step.call)]
-            played.append(Played(session, weight, list(filter(holds, session.calls)), steps))
+            played.append(Played(session, weight, count_weight, list(filter(holds, session.calls)), steps))
     return History(sorted(played, key=lambda each: -each.session.started_at), sessions)
 
 
-def _sample(stratum: list[_Candidate], quota: int) -> Iterator[tuple[int, float]]:
+def _sample(stratum: list[_Candidate], quota: int) -> Iterator[tuple[int, float, float]]:
     """The newest and the dearest stand for themselves, and a steady choice of the others for all of those."""
     if len(stratum) <= quota:
-        yield from ((each.key, 1.0) for each in stratum)
+        yield from ((each.key, 1.0, 1.0) for each in stratum)
         return
     newest = sorted(stratum, key=lambda each: -each.started_at)
     dearest = sorted(newest[quota // 4 :], key=lambda each: -each.cost)
-    yield from ((each.key, 1.0) for each in (*newest[: quota // 4], *dearest[: quota // 8]))
+    yield from ((each.key, 1.0, 1.0) for each in (*newest[: quota // 4], *dearest[: quota // 8]))
     rest = dearest[quota // 8 :]
     drawn = sorted(rest, key=lambda each: each.key * 2654435761 % 2**32)[: quota - quota // 4 - quota // 8]
-    measure = 1 if any(each.cost for each in drawn) else 2
-    weight = sum(each[measure] for each in rest) / sum(each[measure] for each in drawn)
-    yield from ((each.key, weight) for each in drawn)
+    by_calls = sum(each.calls for each in rest) / sum(each.calls for each in drawn)
+    drawn_cost = sum(each.cost for each in drawn)
+    by_cost = sum(each.cost for each in rest) / drawn_cost if drawn_cost else by_calls
+    yield from ((each.key, by_cost, by_calls) for each in drawn)
 
 
 def profile_at(ledger: Ledger, home: str, name: str) -> Profile:

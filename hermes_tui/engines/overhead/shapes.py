@@ -160,8 +160,7 @@ class Shapes:
                 return best.fitted(min(scale(best), _MOST_SCALE))
             if _LEAST_SCALE <= scale(best) <= self._most_scale(session, best):
                 return best.fitted(scale(best))
-            if too_small is None and scale(best) > 1:
-                too_small = best
+            too_small = too_small or next((shape for shape in reversed(variants) if scale(shape) > 1), None)
         known = too_small or Shape(system, "remainder", skills)
         if (rest := first_prompt - known.tokens - said) <= 0:
             return known.fitted(scale(known))
@@ -169,11 +168,13 @@ class Shapes:
 
     def _most_scale(self, session: SessionFacts, shape: Shape) -> float:
         expected = {MCP_PREFIX + server for server in self._servers}
-        missing = any(self._tuning.allows(session.platform, name) for name in expected - shape.toolsets())
+        tuning = self._tuning_at(session.started_at)
+        missing = any(tuning.allows(session.platform, name) for name in expected - shape.toolsets())
         return _MOST_SCALE_WITH_MCP if missing else _MOST_SCALE
 
     def _tool_lists(self, session: SessionFacts) -> Iterator[tuple[str, list[Tools]]]:
-        """Each source's tools as today's settings leave them, and, for an older session, also all of them."""
+        """Each source's tools as the settings leave them; also all, if the settings have changed since."""
+        tuning = self._tuning_at(session.started_at)
         withheld = withheld_from("subagent" if session.is_subagent else session.platform)
         for source, listed in self._sources(session):
             names = {piece.name for piece in listed}
@@ -183,9 +184,16 @@ class Shapes:
                 for piece in (*listed, *(tool for name in sorted(used) for tool in self._toolset(name)))
                 if piece.group not in withheld
             )
-            allowed = tuple(p for p in everything if self._tuning.allows(session.platform, p.group))
+            allowed = tuple(p for p in everything if tuning.allows(session.platform, p.group))
             is_current = session.started_at > self._configured_at
             yield source, [allowed] if is_current or allowed == everything else [allowed, everything]
+
+    @cached_property
+    def _earlier_tunings(self) -> list[tuple[float, Tuning]]:
+        return Tuning.earlier(self._profile)
+
+    def _tuning_at(self, moment: float) -> Tuning:
+        return next((tuning for until, tuning in self._earlier_tunings if moment < until), self._tuning)
 
     def _sources(self, session: SessionFacts) -> Iterator[tuple[str, Tools]]:
         if same := self._dump(self._dump_of_platform.get(session.platform)):

@@ -25,7 +25,8 @@ _PIECES = (
     (1.03, r"[\u00c0-\u024f\u1e00-\u1eff]"),  # accented Latin
     (0.29, r"[\u0400-\u052f]"),  # Cyrillic
     (0.39, r"[\u0370-\u03ff\u0530-\u1dff]"),  # Greek, Hebrew, Arabic, Indic, Thai
-    (0.65, r"[\u3000-\u30ff\uac00-\ud7af\uff00-\uffef]"),  # kana, Hangul, wide punctuation
+    (0.65, r"[\u3000-\u30ff\uff00-\uffef]"),  # kana and wide punctuation
+    (0.75, r"[\uac00-\ud7af]"),  # Hangul
     (0.82, r"[\u3400-\u9fff]"),  # Han
     (1.92, r"[\u2500-\u259f]{1,8}"),  # box drawing
     (0.98, r"[\u0080-\u00bf\u0250-\u036f\u1f00-\u24ff\u25a0-\u2fff\u3100-\u33ff\ua000-\uabff]"),  # signs

@@ -1,0 +1,74 @@
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tests.support.command import export, run
+from tests.support.hermes import NEWEST, VERSIONS, RealHermes
+from tests.support.model_server import ModelServer, call, on_message, text_of
+
+pytestmark = pytest.mark.hermes
+
+WORK = [
+    call("write_file", path="note.txt", content="written by Hermes"),
+    call("read_file", path="note.txt"),
+    call("terminal", command="echo ran-$((6 * 7))"),
+    call("web_search", query="parcel rates"),
+    call("search_files", pattern="written"),
+    call("terminal", command="rm note.txt"),
+]
+PROOFS = ("written by Hermes", "ran-42", "Rates for parcels")
+
+
+class SearchEngine(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(
+            json.dumps({"results": [{"title": PROOFS[2], "url": "https://example.com"}]}).encode()
+        )
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def search_engine():
+    with HTTPServer(("127.0.0.1", 0), SearchEngine) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_top_advice_shortens_real_requests_as_predicted(tmp_path, monkeypatch, version):
+    def work():
+        """The size of the first request, and what the tools answered."""
+        seen = len(server.requests)
+        hermes.chat("Do the work")
+        requests = [request for request in server.requests[seen:] if request.purpose == "main"]
+        results = "".join(text_of(message) for message in requests[-1].messages if message["role"] == "tool")
+        return requests[0].usage["prompt_tokens"], results
+
+    with ModelServer(on_message({"work": WORK})) as server, search_engine() as url:
+        hermes = RealHermes(version, tmp_path, server, {"web": {"backend": "searxng"}})
+        hermes.env["SEARXNG_URL"] = url
+        before, earlier_results = [work() for _ in range(3)][-1]
+        monkeypatch.setenv("PATH", "")
+        unaided = export(hermes.home, "advice")["rows"][0]
+        monkeypatch.setenv("HERMES_TUI_HERMES_PYTHON", str(hermes.python))
+        top = export(hermes.home, "advice")["rows"][0]
+        assert run("--hermes-home", hermes.home, "advise", "--apply", top["id"], "--yes").status == 0
+        after, results = work()
+
+    assert "the installed Hermes" in top["evidence"]
+    assert before - after == pytest.approx(top["tokens_per_request"], rel=0.05)
+    assert before - after == pytest.approx(unaided["tokens_per_request"], rel=0.15)
+    assert before - after >= before / 3
+    working = PROOFS if version == NEWEST else PROOFS[:2]  # 0.13 offers web_search, but ships no engine
+    assert all(proof in earlier_results and proof in results for proof in working), results
+    assert "does not exist" not in results
+    (outcome,) = export(hermes.home, "advice")["views"]["applied"]["rows"]
+    assert outcome["seen_tokens_per_request"] == pytest.approx(before - after, abs=5)

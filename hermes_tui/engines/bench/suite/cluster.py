@@ -78,7 +78,7 @@ class Cluster:
 
     async def run(self, task: Task, slot: Slot, meter: Meter, folder: Path) -> Outcome:
         """Dask gives the trial to another worker if one dies, and `meter` is charged for every attempt."""
-        packed, key = await asyncio.to_thread(task.packed), f"trial-{uuid.uuid4().hex}"
+        packed, key = await asyncio.to_thread(task.packed), f"{task.id}-{uuid.uuid4().hex}"
         order = Order(
             key, __version__, self._inbox.name, self._settings, packed, slot, meter.budget.limit_usd
         )

@@ -122,8 +122,7 @@ class _Session:
             arguments += ["--resume", self._session_id]
         if toolsets := self._stage.task.home.toolsets:
             arguments += ["--toolsets", ",".join(toolsets)]
-        route = self._stage.line.model.route
-        done = await self._hermes(arguments=arguments, endpoint=[route.provider, route.base_url])
+        done = await self._hermes(arguments=arguments, provider=self._stage.line.model.provider)
         self._printed += [done.output, done.errors]
         errors, marker, session_id = done.errors.rpartition("session_id: ")
         self._session_id = next(iter(session_id.split()), None) if marker else None

@@ -58,7 +58,7 @@ def listed_files(items: list[Fields], root: Path) -> tuple[SeedFile, ...]:
             content = item.get("content", str).encode("utf-8", "replace")
             files.append(SeedFile(name, content, item.get("executable", bool)))
             continue
-        source = suite_path(root, f"assets/{item.text('source')}", item.where)
+        source = suite_path(root, f"assets/{_relative_name(item, 'source')}", item.where)
         if source.is_dir():
             files += files_under(source, f"{name.rstrip('/')}/")
         elif source.is_file():

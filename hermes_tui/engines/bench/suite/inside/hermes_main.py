@@ -42,11 +42,11 @@ def _backdate(path: object, session: str, at: float) -> None:
         database.execute("UPDATE messages SET timestamp = ? WHERE session_id = ?", (at, session))
 
 
-def _cache_as_at(provider: str, base_url: str) -> None:
-    """Hermes marks a prompt for caching by its endpoint, and must not take our proxy for that."""
+def _cache_as_on_openrouter() -> None:
+    """Hermes marks a prompt for caching by its endpoint's name, which the metering proxy hides."""
     with suppress(ImportError, KeyError):
         helpers = vars(import_module("agent.agent_runtime_helpers"))
-        policy, actual = helpers[_CACHE_POLICY], {"provider": provider, "base_url": base_url}
+        policy, actual = helpers[_CACHE_POLICY], {"base_url": "https://openrouter.ai/api/v1"}
         helpers[_CACHE_POLICY] = lambda agent, **given: policy(agent, **{**given, **actual})
 
 
@@ -57,7 +57,8 @@ def main() -> None:
     if "arguments" in request:
         sys.argv = ["hermes", *request["arguments"]]
         hermes = import_module("hermes_cli.main")
-        _cache_as_at(*request["endpoint"])
+        if request["provider"] == "openrouter":
+            _cache_as_on_openrouter()
         try:
             sys.exit(hermes.main())
         finally:

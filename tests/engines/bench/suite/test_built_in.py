@@ -1,0 +1,30 @@
+"""The built-in suite. `hermes-tui benchmark suite --self-test` plays all of it."""
+
+import pytest
+
+from hermes_tui.engines.bench.costs import Costs
+from hermes_tui.engines.bench.suite.catalog import load_suite
+from hermes_tui.engines.bench.suite.hermes_agent import HermesAgent
+from hermes_tui.engines.bench.suite.self_test import self_test
+from hermes_tui.engines.bench.suite.trial import Rig
+from hermes_tui.engines.pricing import Pricer
+from tests.support.suites import bubblewrap, use_real_hermes
+
+SUITE = load_suite()
+
+
+def test_every_task_is_offline_and_has_checks_and_a_solution():
+    assert not SUITE.unreadable
+    assert [
+        task.id for task in SUITE.tasks if task.needs_network or not (task.grader and task.has_solution)
+    ] == []
+
+
+@pytest.mark.hermes
+@pytest.mark.parametrize("category", SUITE.categories)
+async def test_one_solution_of_each_category_scores_full_marks(tmp_path, monkeypatch, category):
+    use_real_hermes(monkeypatch)
+    task = min(SUITE.narrowed([category]).tasks, key=lambda task: len(task.turns))
+    rig = Rig(HermesAgent(bubblewrap()), bubblewrap(), Costs(Pricer(tmp_path)))
+    [play] = (await self_test(rig, [task], ["reference"], tmp_path)).plays
+    assert play.score == 1, play.remark

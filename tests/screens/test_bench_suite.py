@@ -1,0 +1,28 @@
+from tests.support.pilot import press, running, screen_text, wait_for
+from tests.support.suites import write_task
+
+
+async def test_from_the_form_to_a_cells_checks_and_transcript(demo, tmp_path):
+    solution = {"Reference Solution": "- terminal: {command: ls}\n- reply: All [/done]."}
+    for name in ("files/copy", "memory/recall"):
+        write_task(tmp_path / "mine" / f"{name}.md", f"Please do {name}", sections=solution)
+    async with running(demo, tab="bench", demo=True) as pilot:
+        await pilot.press("s")
+        await wait_for(pilot, "Grade models on agent tasks")
+        await pilot.press("x", "enter")
+        await wait_for(pilot, "no such folder")
+        pilot.app.focused.value = str(tmp_path / "mine")
+        await pilot.press("enter")
+        await wait_for(pilot, "Run 4 models × 2 tasks?")
+        await pilot.press("y")
+        await wait_for(pilot, "Pick ")
+        assert all(words in screen_text(pilot.app) for words in ("8 of 8 trials", "simulated", "Leaderboard"))
+        trials = await press(pilot, "tab", "right", "enter")
+        assert "recall" in trials and "copy" not in trials
+        trial = await press(pilot, "enter")
+        assert all(
+            words in trial for words in ("the task is done", "Please do memory/recall", "All [/done].")
+        )
+        assert "Score by category" in await press(pilot, "escape", "escape")
+        assert pilot.app.shell.view.heatmap.column == 1
+        assert "A task" in await press(pilot, "escape")

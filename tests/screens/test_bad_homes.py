@@ -37,9 +37,11 @@ async def test_a_locked_database_is_named_and_the_log_is_shown(sample_home):
     home = sample_home()
     with closing(sqlite3.connect(home / "state.db", isolation_level=None)) as db:
         db.executescript("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE")
-        async with running(home, size=WIDE) as pilot:
-            assert "state.db: locked" in screen_text(pilot.app)
-            assert "claude-sonnet-4.5" in screen_text(pilot.app)
+        async with running(home, size=WIDE, follow=True) as pilot:
+            await wait_for(pilot, "state.db: locked")
+            await wait_for(pilot, "claude-sonnet-4.5")
+            db.execute("ROLLBACK")
+            await wait_for(pilot, lambda: "locked" not in screen_text(pilot.app))
 
 
 async def test_a_newer_database_is_named_and_still_read(sample_home):

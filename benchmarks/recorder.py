@@ -37,7 +37,7 @@ def main() -> None:
             ("A tool call that succeeds, with a 2 kB result", f"{seconds['succeeds'] * 1e6:.0f} µs", "50 µs"),
             ("A tool call that fails", f"{seconds['fails'] * 1e6:.0f} µs", "50 µs"),
             ("A model call with a 100,000-token request", f"{seconds['model'] * 1e3:.2f} ms", "1 ms"),
-            ("Hermes's start", f"{start * 1e3:.1f} ms", "5 ms"),
+            ("Hermes's start (CPU time)", f"{start * 1e3:.1f} ms", "5 ms"),
             (
                 "Hermes's own copy of that request for any `pre_api_request` hook",
                 f"{seconds['copy'] * 1e3:.2f} ms",

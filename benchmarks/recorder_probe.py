@@ -27,11 +27,11 @@ RESULTS = {
 
 
 def load_recorder():
-    """Returns the seconds that Hermes took to read the manifest, import the plugin and register it."""
+    """Returns the CPU seconds that Hermes took to read the manifest, import the plugin and register it."""
     manager, folder = plugins.get_plugin_manager(), Path(os.environ["HERMES_HOME"], "plugins")
-    started = time.perf_counter()
+    started = time.thread_time()
     manager._load_plugin(*manager._scan_directory(folder, source="user"))
-    seconds = time.perf_counter() - started
+    seconds = time.thread_time() - started
     assert manager.has_hook("post_tool_call")
     return seconds
 

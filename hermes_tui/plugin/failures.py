@@ -64,9 +64,7 @@ _FAILED_STATUSES = ("error", "failed", "timeout", "blocked", "denied")
 _UNTRUSTED_WRAPPER = "<untrusted_tool_result"
 _CLEAN_EXIT = '"exit_code": 0, "error": null}'
 _SUCCESS = '{"success": true'
-_PLAIN_FAILURE = re.compile(
-    r"Error(?: executing|:)|\[Tool execution (?:cancelled|failed)|Tool '[^']*' does not exist"
-)
+_PLAIN_FAILURE = r"Error(?: executing|:)|\[Tool execution (?:cancelled|failed)|Tool '[^']*' does not exist"
 _PREVIEW_FAILURE = r'"(?:error": *"[^"]|exit_code": *-?[1-9]|success": *false)'
 # A result that is this long is content. Reading its ends finds the keys without parsing the rest.
 _LONG_RESULT = 4000
@@ -84,7 +82,7 @@ def failure_kind(result: Any) -> str | None:
         return None
     text = result.partition("\n\n")[2] if result.startswith(_UNTRUSTED_WRAPPER) else result
     if not text.startswith("{"):
-        return _from_message(text) if _PLAIN_FAILURE.match(text) else None
+        return _from_message(text) if re.match(_PLAIN_FAILURE, text) else None
     ends = text if len(text) < _LONG_RESULT else text[:_END] + text[-2 * _END :]
     if not ('"error"' in ends or '"exit_code"' in ends or '"success": f' in ends or '"status"' in ends):
         return None

@@ -63,6 +63,7 @@ def live_a_day(hermes):
 
     turns = ["Use tools", "Delegate", child_has_answered, "/cost"]
     assert "Today" in hermes.interactive(turns, wait_for=["title", "review"]).output
+    hermes.update_config(skills={"creation_nudge_interval": 0})  # what follows would exit in mid-review
     hermes.one_shot("One shot")
     hermes.run_cron_job(hermes.create_cron_job("Nightly digest"))
     with hermes.gateway() as gateway, ThreadPoolExecutor(2) as pool:

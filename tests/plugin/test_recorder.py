@@ -181,6 +181,17 @@ def test_a_broken_router_leaves_the_recorder_working(hooks, monkeypatch, caplog)
     assert "router" in caplog.text
 
 
+@pytest.mark.parametrize(("words", "folder"), [(["dashboard"], "office"), (["gateway", "run"], "own")])
+def test_a_turn_for_another_profile_is_spooled_beside_its_database(hooks, monkeypatch, words, folder):
+    homes = {"get_hermes_home": lambda: hooks.home / "own"}
+    homes["get_hermes_home_override"] = lambda: str(hooks.home / "office")
+    monkeypatch.setitem(sys.modules, "hermes_constants", SimpleNamespace(**homes))
+    monkeypatch.setattr(sys, "argv", ["hermes", *words])
+    plugin.register(again := Registered(hooks.home / folder))
+    again.fire("post_api_request", usage=USAGE)
+    assert len(again.records()) == 1
+
+
 def test_the_plugin_imports_only_the_standard_library_and_itself():
     for path in Path(plugin.__file__).parent.glob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from hermes_tui.engines.hermes.log import REVIEW_PROMPT
 from hermes_tui.plugin.parts import RequestText
 
 _AUXILIARY_OPENINGS = {
@@ -13,13 +14,12 @@ _AUXILIARY_OPENINGS = {
     "You are reviewing a past conversation transcript": "session_search",
     "You are an expert content analyst": "web_extract",
 }
-_REVIEW_OPENING = "Review the conversation above"
 
 
 def purpose_of(request: dict[str, Any]) -> str:
     text = RequestText(request)
     said = text.user[0] if text.user else ""
-    if said.startswith(_REVIEW_OPENING):
+    if said.startswith(REVIEW_PROMPT):
         return "review"
     if not text.tools:
         for opening, purpose in _AUXILIARY_OPENINGS.items():

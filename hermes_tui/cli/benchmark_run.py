@@ -8,6 +8,7 @@ import time
 from argparse import Namespace
 from dataclasses import fields, replace
 from datetime import tzinfo
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ from hermes_tui.engines.workspace import Workspace
 from hermes_tui.export.benchmarks import estimate_report, run_report
 
 _INTERRUPTED = 130
-_TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 10
+_TICK_SECONDS, _TICKS_A_LOG_LINE = 0.25, 40
 # Changing these half way would put trials that cannot be compared into one table.
 _FIXED_SETTINGS = ("max_tokens", "temperature", "agent")
 
@@ -78,25 +79,30 @@ def emit_results(results: Results, zone: tzinfo, args: Namespace) -> None:
 
 async def follow(runner: Runner) -> Run:
     """Run it, with progress on standard error: in place on a terminal, now and then in a log."""
-    is_terminal = sys.stderr.isatty()
+    erase = "\r\x1b[K" if sys.stderr.isatty() else ""
+    told: set[str] = set()
+
+    def tell_of_stops() -> None:
+        print(erase, end="", file=sys.stderr, flush=True)
+        for model, reason in runner.progress.run.stopped.items():
+            if model not in told:
+                told.add(model)
+                say(f"{model} was stopped. {reason}")
 
     async def tell() -> None:
-        told: set[str] = set()
-        while True:
-            await asyncio.sleep(_TERMINAL_SECONDS if is_terminal else _LOG_SECONDS)
-            progress, start = runner.progress, "\r\x1b[K" if is_terminal else ""
-            for model in progress.run.stopped.keys() - told:
-                print(start + clean(f"{model} was stopped. {progress.run.stopped[model]}"), file=sys.stderr)
-                told.add(model)
-            line = start + " · ".join(wording.progress_parts(progress))
-            print(line, end="" if is_terminal else "\n", file=sys.stderr, flush=True)
+        for tick in count(1):
+            await asyncio.sleep(_TICK_SECONDS)
+            tell_of_stops()
+            if erase or tick % _TICKS_A_LOG_LINE == 0:
+                line = " · ".join(wording.progress_parts(runner.progress))
+                print(line, end="" if erase else "\n", file=sys.stderr, flush=True)
 
     teller = asyncio.create_task(tell())
     try:
         return await runner.run()
     finally:
         teller.cancel()
-        print("\r\x1b[K" if is_terminal else "", end="", file=sys.stderr, flush=True)
+        tell_of_stops()
 
 
 def _plan(workspace: Workspace, store: Store, args: Namespace) -> Plan:

@@ -124,7 +124,7 @@ def run_report(results: Results, zone: tzinfo, *, with_text: bool = False, redac
         "requests": sum(result.requests for result in models),
         "errors": sum(row["errors"] for row in rows),
         "warmup_requests": sum(trial.slot.warmup for trial in results.trials),
-        "warmup_cost_usd": total(result.warmup_spend for result in models).cost_usd,
+        "warmup_cost_usd": _dollars(total(result.warmup_spend for result in models).cost_usd),
         "budget_usd": run.budget_usd,
         **spend_fields(results.spend),
     }

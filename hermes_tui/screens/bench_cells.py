@@ -110,7 +110,7 @@ def leaderboard_columns(results: Results) -> list[Column[ModelResult]]:
         ),
         *(passes if is_graded else ()),
         value(LATENCY, "p50", 8),
-        bounds(LATENCY, 11, 5),
+        bounds(LATENCY, 13, 5),
         Column("p95", lambda r: wording.seconds(r.latency_p95 and r.latency_p95.value), 6, "right", minor=4),
         value(TTFT, "1st tok", 8, 3),
         value(PACE, "Tok/s", 5, 6),

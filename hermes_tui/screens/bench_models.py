@@ -21,10 +21,7 @@ from hermes_tui.widgets.table import Column, PagedTable
 class ModelPicker(Dialog[list[str]]):
     """Answers with the names that are picked when it is left."""
 
-    DEFAULT_CSS = """
-    ModelPicker TextBox { background: $panel; }
-    ModelPicker #box PagedTable { height: 45vh; }
-    """
+    DEFAULT_CSS = "ModelPicker TextBox { background: $panel; }"
     HINTS = (("↑↓", "move"), ("enter", "pick or drop"), ("esc", "done"))
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "toggle_model", "pick or drop", priority=True),
@@ -54,6 +51,7 @@ class ModelPicker(Dialog[list[str]]):
             columns, empty="No model matches.", on_open=self._toggle, on_move=lambda _: self._table.redraw()
         )
         self._table.can_focus = False
+        self._table.styles.height = "45vh"  # the box keeps its size while the matches change
         self._table.show(self._choices)
         self._show_picked()
 

@@ -75,13 +75,13 @@ class Costs:
     def _worst(self, model: Model, bills: _Bills, most: Usage, seconds: float) -> float:
         if listed := self.listed(model, most, seconds).cost_usd:
             return listed * bills.markup
-        # Whatever the two rates are, neither is above the whole bill shared among its own tokens.
-        return max(bills.prompt_usd * most.prompt_tokens, bills.output_usd * most.output_tokens)
+        return bills.prompt_usd * most.prompt_tokens + bills.output_usd * most.output_tokens
 
     def _learn(self, model: Model, usage: Usage, cost_usd: float, seconds: float) -> _Bills:
         bills = self._bills.setdefault(model.name, _Bills())
         if listed := self.listed(model, usage, seconds).cost_usd:
             bills.markup = max(bills.markup, cost_usd / listed)
-        bills.prompt_usd = max(bills.prompt_usd, cost_usd / max(1, usage.prompt_tokens))
+        # Output costs at most the whole bill, and a token read costs no more than one written.
+        bills.prompt_usd = max(bills.prompt_usd, cost_usd / max(1, usage.input_tokens + usage.output_tokens))
         bills.output_usd = max(bills.output_usd, cost_usd / max(1, usage.output_tokens))
         return bills

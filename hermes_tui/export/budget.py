@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from hermes_tui.engines import text
 from hermes_tui.engines.budget.alerts import paused_jobs, recent_alerts
 from hermes_tui.engines.budget.causes import describe
-from hermes_tui.engines.budget.status import BudgetStatus, home_scope
+from hermes_tui.engines.budget.status import BudgetStatus, home_scope, outlook
 from hermes_tui.engines.clock import iso, parse_when
 from hermes_tui.engines.ledger.rows import Totals
 from hermes_tui.engines.ledger.store import Ledger
@@ -52,7 +52,7 @@ def budget_report(ledger: Ledger, status: BudgetStatus) -> Report:
         figures=[
             ("Today", _spend(status.today)),
             ("This month", _spend(status.month)),
-            ("Month's end", _forecast(status)),
+            ("Month's end", _forecast(status.forecast_usd)),
             ("Limits", limits or "none; set one with --day, --month, --session or --job"),
             ("Alerts go to", "a command" if budget.notify else "the screen only; --notify names a command"),
             ("Hard limit", "on: a cron job that passes a limit is paused" if budget.hard else "off"),
@@ -72,18 +72,21 @@ def budget_report(ledger: Ledger, status: BudgetStatus) -> Report:
 
 
 def brief_lines(ledger: Ledger, status: BudgetStatus, now: float) -> list[str]:
-    """Short enough for a phone."""
+    """Short enough for a phone. Asked of one profile, it tells nothing of the others."""
     today, yesterday = (parse_when(word, now, ledger.zone) for word in ("today", "yesterday"))
-    scope, limits = home_scope(ledger), status.budget.limits
-    lines = [f"Today: {_spend(status.today, limits.get('day'))}"]
-    for row in summary(ledger, replace(scope, since=today), "platform").rows[:_NAMED_IN_BRIEF]:
+    scope = replace(home_scope(ledger), profile=ledger.workspace.profile)
+    ahead, by_platform = outlook(ledger, scope, now), summary(ledger, replace(scope, since=today), "platform")
+    passed = [standing for standing in status.passed if scope.profile in (None, standing.profile)]
+    paused = [job for job in paused_jobs(ledger.workspace.home) if scope.profile in (None, job[0].name)]
+    lines = [f"Today: {_spend(by_platform.totals, ahead.limits.get('day'))}"]
+    for row in by_platform.rows[:_NAMED_IN_BRIEF]:
         lines.append(f"- {row.label}: {text.money(row.totals.cost_usd, estimated=row.totals.estimated)}")
     lines += [
         f"Yesterday: {_spend(totals(ledger, replace(scope, since=yesterday, until=today)))}",
-        f"This month: {_spend(status.month, limits.get('month'))}",
-        *[f"Month's end: {_forecast(status)}"] * (status.forecast_usd is not None),
-        *map(describe, status.passed[:_NAMED_IN_BRIEF]),
-        *(f"Paused: {name}" for *_, name in paused_jobs(ledger.workspace.home)),
+        f"This month: {_spend(ahead.month, ahead.limits.get('month'))}",
+        *[f"Month's end: {_forecast(ahead.forecast_usd)}"] * (ahead.forecast_usd is not None),
+        *map(describe, passed[:_NAMED_IN_BRIEF]),
+        *(f"Paused: {name}" for *_, name in paused),
     ]
     return [text.clean(line) for line in lines]
 
@@ -95,7 +98,7 @@ def _spend(sums: Totals, limit_usd: float | None = None) -> str:
     return f"{text.money(sums.cost_usd, estimated=sums.estimated)}{limit} ({calls}{unpriced})"
 
 
-def _forecast(status: BudgetStatus) -> str:
-    if status.forecast_usd is None:
+def _forecast(usd: float | None) -> str:
+    if usd is None:
         return "? (needs a day of priced calls)"
-    return f"{text.money(status.forecast_usd, estimated=True)} at the last week's pace"
+    return f"{text.money(usd, estimated=True)} at the last week's pace"

@@ -13,7 +13,7 @@ from hermes_tui.engines.ledger.ingest import ingest
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.workspace import Workspace
 from tests.support.command import run, started, wait_until
-from tests.support.homes import LOCAL
+from tests.support.homes import LOCAL, ScriptedHome
 
 NOON = datetime.fromisoformat("2026-04-10T12:00Z").timestamp()
 DAY = 86400
@@ -136,6 +136,15 @@ def test_the_command_sets_limits_and_exits_with_1_when_one_is_passed(scripted_ho
     assert passed.status == 1 and passed.json["limits"] == {"month": 100, "session": 1.5}
     assert "over the limit of $1.50" in budget(home, "--brief").out
     assert budget(home, "--session", "off").status == budget(home).status == 0
+
+
+def test_a_profiles_brief_tells_nothing_of_the_others(scripted_home):
+    office = ScriptedHome(scripted_home.path / "profiles" / "office")
+    office.call("work", time.time() - 1, 0.5)
+    scripted_home.call("private", time.time() - 1, 2)
+    budget(scripted_home, "--session", "1")
+    brief = budget(office, "--brief").out
+    assert "$0.500" in brief and "private" not in brief and "$2" not in brief
 
 
 @pytest.mark.parametrize("amount", ["-1", "nan", "inf", "1,5", "ten"])

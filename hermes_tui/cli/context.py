@@ -9,16 +9,19 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hermes_tui.cli.parser import HOMES_PREFIX
 from hermes_tui.engines.clock import find_zone, parse_when
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.hermes.home import Home, find_home
-from hermes_tui.engines.ledger.ingest import Progress, ingest
-from hermes_tui.engines.ledger.rows import Scope
-from hermes_tui.engines.ledger.store import Ledger, explained_errors
 from hermes_tui.engines.text import clean
 from hermes_tui.engines.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hermes_tui.engines.ledger.ingest import Progress
+    from hermes_tui.engines.ledger.rows import Scope
+    from hermes_tui.engines.ledger.store import Ledger
 
 
 def workspace_of(args: Namespace, *, need_home: bool = True) -> Workspace:
@@ -57,6 +60,9 @@ def current_ledger(workspace: Workspace) -> Iterator[Ledger]:
 
     What could not be read is named on standard error and in `warnings`.
     """
+    from hermes_tui.engines.ledger.ingest import ingest
+    from hermes_tui.engines.ledger.store import Ledger, explained_errors
+
     with Ledger(workspace) as ledger:
         progress = ingest(ledger, _show_progress if sys.stderr.isatty() else None)
         if sys.stderr.isatty():
@@ -96,6 +102,8 @@ def announce_alerts(ledger: Ledger, *, quiet: bool = False) -> None:
 
 
 def scope_of(args: Namespace, ledger: Ledger) -> Scope:
+    from hermes_tui.engines.ledger.rows import Scope
+
     now = time.time()
     since, until = (parse_when(text, now, ledger.zone) if text else None for text in (args.since, args.until))
     if since is not None and until is not None and until < since:

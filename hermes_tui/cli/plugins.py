@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,10 +49,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def _audit_home(args: Namespace) -> tuple[Workspace, Audit]:
     from hermes_tui.cli.context import workspace_of
-    from hermes_tui.engines.audit.auditor import audit_workspace
+    from hermes_tui.engines.audit.auditor import audit_workspace, no_collection
 
     workspace = workspace_of(args)
-    audit = audit_workspace(workspace, args.hermes_python)
+    with no_collection():
+        audit = audit_workspace(workspace, args.hermes_python)
+        gc.freeze()  # the process ends soon, and need not look through the syntax trees first
     if args.only_enabled:
         audit = audit.only([label for label, result in audit.items() if result.is_wanted])
     return workspace, audit

@@ -105,7 +105,7 @@ def audit_profiles(
 ) -> Audit:
     """Of profiles after the first, only what is their own, under `profile:name`."""
     results: dict[str, PluginResult] = {}
-    with _no_collection():
+    with no_collection():
         world = _world(install, folders)
         for place, profile in enumerate(profiles):
             drafts, own = _drafts(profile, world, only_own=place > 0)
@@ -116,7 +116,7 @@ def audit_profiles(
 
 def audit_path(path: Path, install: HermesInstall | None) -> Audit:
     """The plugins in a repository, as if each were installed, enabled and given what it asks for."""
-    with _no_collection():
+    with no_collection():
         candidates, folders = candidates_in(path)
         world = _world(install, folders)
         drafts = [examine(candidate, world, may_override=True, is_chosen=True) for candidate in candidates]
@@ -127,7 +127,7 @@ def audit_path(path: Path, install: HermesInstall | None) -> Audit:
 
 
 @contextmanager
-def _no_collection() -> Iterator[None]:
+def no_collection() -> Iterator[None]:
     """Syntax trees are many small objects and no garbage: looking through them takes a third of the time."""
     was_enabled = gc.isenabled()
     gc.disable()

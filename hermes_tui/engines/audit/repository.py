@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tomllib
 from pathlib import Path
 
 from hermes_tui.engines.errors import UserError
@@ -69,6 +68,8 @@ def _plugin_folders(root: Path) -> list[Path]:
 def _entry_points(path: Path) -> list[Candidate]:
     if not path.is_file():
         return []
+    import tomllib
+
     text = read_text(path)
     try:
         project = tomllib.loads(text).get("project", {})

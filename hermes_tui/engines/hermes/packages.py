@@ -52,6 +52,8 @@ class Packages:
         self.roots = tuple(dict.fromkeys([*roots, *(install.import_path if install else ())]))
         self.python_version = (install and install.python_version) or sys.version_info[:2]
         self._listings: dict[Path, frozenset[str]] = {}
+        self._binaries: dict[Path, set[str]] = {}
+        self._standard: dict[str, Location | None] = {}
         self._located: dict[str, Location | None] = {}
 
     @cached_property
@@ -67,10 +69,11 @@ class Packages:
         """Its source in our own standard library, if that is of the version that Hermes has."""
         if not self.install or self.python_version != sys.version_info[:2]:
             return None
-        found: Location | None = Location(None, (Path(os.__file__).parent,))
-        for name in dotted.split("."):
-            found = found and self.find(found.folders, name)
-        return found
+        if dotted not in self._standard:
+            parent, _, name = dotted.rpartition(".")
+            above = self.standard_module(parent) if parent else Location(None, (Path(os.__file__).parent,))
+            self._standard[dotted] = above and self.find(above.folders, name)
+        return self._standard[dotted]
 
     def listing(self, folder: Path) -> frozenset[str]:
         if folder not in self._listings:
@@ -79,6 +82,12 @@ class Packages:
             except (OSError, ValueError):
                 self._listings[folder] = frozenset()
         return self._listings[folder]
+
+    def _compiled(self, folder: Path) -> set[str]:
+        if folder not in self._binaries:
+            files = (name for name in self.listing(folder) if name.endswith((".so", ".pyd", ".pyc")))
+            self._binaries[folder] = {name.partition(".")[0] for name in files}
+        return self._binaries[folder]
 
     def find(self, folders: Iterable[Path], name: str) -> Location | None:
         """A module without dots in its name, by Python's order of preference."""
@@ -90,7 +99,7 @@ class Packages:
                 return Location(folder / name / "__init__.py", (folder / name,))
             if f"{name}.py" in names:
                 return Location(folder / f"{name}.py")
-            if any(n.startswith(f"{name}.") and n.endswith((".so", ".pyd", ".pyc")) for n in names):
+            if name in self._compiled(folder):
                 return Location(None)
             if inside:
                 portions.append(folder / name)

@@ -89,7 +89,7 @@ def project_folder() -> Path:
 def discover(home: Path, config: PluginConfig, packages: Packages) -> list[Candidate]:
     found: list[Candidate] = []
     if bundled := bundled_folder(packages, config):
-        found += (each for each in _scan(bundled, "bundled") if not each.place.startswith("platforms/"))
+        found += _scan(bundled, "bundled")
         found += _scan(bundled / "platforms", "bundled")
     found += _scan(home / "plugins", "user")
     if config.is_on("HERMES_ENABLE_PROJECT_PLUGINS") and project_folder() != home / "plugins":
@@ -130,6 +130,8 @@ def manifest_in(folder: Path) -> Path | None:
 def _scan(folder: Path, source: str, above: tuple[str, ...] = ()) -> Iterator[Candidate]:
     for child in _children(folder):
         path, parts = folder / child.name, (*above, child.name)
+        if source == "bundled" and parts == ("platforms",):  # scanned as a root of its own
+            continue
         if not os.path.isdir(path):  # noqa: PTH112
             if not above and child.is_symlink() and not _exists(path):
                 yield Candidate(source, path, child.name, child.name, child.name, passed_over="broken link")

@@ -9,17 +9,13 @@ import pytest
 import hermes_tui
 from hermes_tui import audit_plugins
 from tests.support.hermes import NEWEST, VERSIONS, hermes_install
-from tests.support.plugins import copy_cases, kinds, real_trial, write_kinds
+from tests.support.plugins import codes, copy_cases, kinds, real_trial, write_kinds
 
 pytestmark = pytest.mark.hermes
 
 
 def audit(home, version, **options):
     return audit_plugins(home, hermes_python=hermes_install(version), **options)
-
-
-def codes(result):
-    return [each.code for each in result.findings]
 
 
 def disagreements(results, trial):

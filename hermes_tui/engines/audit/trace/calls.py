@@ -36,7 +36,7 @@ from hermes_tui.engines.audit.trace.values import (
 from hermes_tui.engines.hermes.plugin_contract import HERMES_MODULES
 
 MAX_CALL_DEPTH = 24
-# Work that can't bear on what is registered is followed this many calls deep.
+# Work that can't bear on what is registered is followed this many calls deep; in what came with Hermes, less.
 _ASIDE_DEPTH = 4
 _KEEPING_DECORATORS = (
     "dataclasses.dataclass",
@@ -114,7 +114,7 @@ class Calls(Objects):
                 value.is_dataclass |= decorator.name == "dataclasses.dataclass"
                 value.is_altered |= decorator.name not in _KEEPING_DECORATORS
             else:
-                value = self.call(self.opened(decorator), Arguments([value]))
+                value = self.call(decorator, Arguments([value]))
         return value
 
     def call(self, function: Value, given: Arguments) -> Value:
@@ -181,7 +181,10 @@ class Calls(Objects):
         if isinstance(function.node, ast.AsyncFunctionDef):
             return Coroutine(function, scope)
         depth = len(self.frames)
-        is_aside = depth > _ASIDE_DEPTH and self.unsure > 1 and not self._may_register(function, given)
+        is_deep = depth > _ASIDE_DEPTH and self.unsure > 1
+        if self.trusted:
+            is_deep = not self._is_entering() and (self.unsure > 0 or depth > 2)
+        is_aside = is_deep and not self._may_register(function, given)
         if is_aside or depth > MAX_CALL_DEPTH or sum(f.function is function for f in self.frames) > 2:
             self.is_blind = True
             self._forget_rebound(function)

@@ -9,12 +9,21 @@ from pathlib import Path
 
 from hermes_tui.engines.audit.findings import did_you_mean
 from hermes_tui.engines.audit.trace.source import bound_names
-from hermes_tui.engines.audit.trace.state import Frame, Raised, State, World, exception_kinds, made
+from hermes_tui.engines.audit.trace.state import (
+    Frame,
+    OutOfSteps,
+    Raised,
+    State,
+    World,
+    exception_kinds,
+    made,
+)
 from hermes_tui.engines.audit.trace.values import UNKNOWN, External, Items, Module, Value
 from hermes_tui.engines.hermes.packages import Location
 from hermes_tui.engines.hermes.plugin_contract import HERMES_MODULES
 
 NAMESPACE = "hermes_plugins"
+_LIBRARY_STEPS = 10_000
 
 # Modules of the standard library that are harmless to import, and alike on every system.
 _INSPECTED = frozenset(
@@ -119,7 +128,7 @@ class Imports(State):
         if name in packages.standard_library or name == NAMESPACE:
             return External(name)
         if name not in HERMES_MODULES and (location := packages.find(self.added_paths, name)):
-            if location.file or not packages.locate(name):
+            if location != packages.locate(name) and (location.file or not packages.locate(name)):
                 return self.load(name, location)
         if location := packages.locate(name):
             is_own = name in self.own_packages or self._is_inside(location)
@@ -242,9 +251,9 @@ class Imports(State):
         return UNKNOWN
 
     def check_member(self, module: str, name: str, kind: str) -> None:
-        """Raise if a module outside the plugin surely has no such name."""
+        """Raise if a module outside the plugin surely has no such name. What came with Hermes fits Hermes."""
         packages, top = self.world.packages, module.partition(".")[0]
-        if self.scope.module.is_library or name.startswith("__"):
+        if self.trusted or self.scope.module.is_library or name.startswith("__"):
             return
         if top in packages.standard_library:
             is_inspected = module in _INSPECTED and packages.standard_module(top)
@@ -362,7 +371,16 @@ class Imports(State):
         if name in self._libraries:
             return self._libraries[name]
         location = self.world.packages.locate(name)
-        return self.load(name, location, is_library=True) if location and location.file else UNKNOWN
+        if not (location and location.file):
+            return UNKNOWN
+        left, self.steps_left = self.steps_left, _LIBRARY_STEPS
+        try:
+            return self.load(name, location, is_library=True)
+        except OutOfSteps:
+            self._libraries[name] = UNKNOWN
+            return UNKNOWN
+        finally:
+            self.steps_left = left
 
     def run_import(self, node: ast.Import | ast.ImportFrom) -> dict[str, Value]:
         """The names that the statement binds."""

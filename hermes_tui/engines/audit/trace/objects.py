@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import re
 from abc import abstractmethod
 from functools import partial
 
@@ -216,9 +215,8 @@ class Objects(Imports):
         raise self.fault("AttributeError", "ctx_unknown_method", message, fix)
 
     def _may_be_assigned(self, name: str) -> bool:
-        pattern = re.compile(rf"""\.{name}\b[^(\n]*=|["']{name}["']|as \w+\.{name}\b|setattr\(|__dict__""")
-        modules = [each for each in self.modules.values() if isinstance(each, Module)]
-        return any(module.source and pattern.search(module.source.text) for module in modules)
+        sources = (each.source for each in self.modules.values() if isinstance(each, Module))
+        return self.trusted or any(source and source.may_assign(name) for source in sources)
 
     def _absent(self, what: str, name: str, scope: Scope) -> Value:
         if (name.startswith("_") and "__" in name) or scope.module.is_library or self._may_be_assigned(name):

@@ -29,7 +29,8 @@ _MAKES_NAMES = (
     "globals())",
     "globals(),",
     "locals()",
-    "vars()",
+    " vars()",
+    "(vars()",
     "[__name__]",
     " exec(",
 )
@@ -58,12 +59,28 @@ class Source:
         lines = re.findall(r"global ([\w, ]+)", self.text) + re.findall(r"nonlocal ([\w, ]+)", self.text)
         return frozenset(name.strip() for line in lines for name in line.split(","))
 
+    def may_assign(self, attribute: str) -> bool:
+        """Whether the code may set this attribute on something."""
+        return attribute in self._assigned or "setattr(" in self.text or "__dict__" in self.text
+
+    @cached_property
+    def _assigned(self) -> frozenset[str]:
+        patterns = (r"\.(\w++)(?=[^(\n]{0,200}=)", r"""["'](\w++)["']""", r"as \w+\.(\w+)")
+        return frozenset(name for pattern in patterns for name in re.findall(pattern, self.text))
+
     def may_define(self, name: str) -> bool:
         """Whether the module may have this name once it has run."""
         if name in self.text:
             if any(
                 f"\n{form}" in self.text
-                for form in (f"def {name}(", f"class {name}(", f"class {name}:", f"{name} =")
+                for form in (
+                    f"def {name}(",
+                    f"async def {name}(",
+                    f"{name}: ",
+                    f"class {name}(",
+                    f"class {name}:",
+                    f"{name} =",
+                )
             ):
                 return True
             if name in self._bound or name in self.rebound:

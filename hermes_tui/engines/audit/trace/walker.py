@@ -27,6 +27,7 @@ from hermes_tui.engines.audit.trace.values import (
 from hermes_tui.engines.hermes.plugin_contract import HERMES_MODULES
 
 _CALLBACK_STEPS = 4000
+_BUNDLED_CALLBACK_STEPS = 100
 _CONSTANTS: dict[str, Value] = {
     "typing.TYPE_CHECKING": False,
     "sys.platform": sys.platform,
@@ -61,9 +62,10 @@ class Walker(Statements):
         if top == "providers" and rest == "register_provider":
             self.has_provided_model = True
             return None
-        is_profile = top == "providers" and rest.endswith("ProviderProfile") and not self.trusted
+        is_profile = top == "providers" and rest.endswith("ProviderProfile")
         is_handed_code = top not in HERMES_MODULES and any(isinstance(each, Function) for each in given.all())
-        if is_profile or is_handed_code or any(each is self.context for each in given.all()):
+        is_of_interest = (is_profile or is_handed_code) and not (self.trusted or self.scope.module.is_library)
+        if is_of_interest or any(each is self.context for each in given.all()):
             if isinstance(opened := self.opened(function), Function | Class | Partial):
                 return self.call(opened, given)
         return self.pass_over(given)
@@ -96,7 +98,9 @@ class Walker(Statements):
     def later(self, action: Callable[[], Value]) -> Value:
         """Walk what happens after loading. It may raise; its result is `UNKNOWN` if it takes too long."""
         left, has_lost_context, may_find_more = self.steps_left, self.has_lost_context, self.may_find_more
-        allowed = self.steps_left = min(_CALLBACK_STEPS, max(left, 50))
+        allowed = self.steps_left = min(
+            _BUNDLED_CALLBACK_STEPS if self.trusted else _CALLBACK_STEPS, max(left, 50)
+        )
         self.is_later, self.unsure, self.guards = True, LATER, []
         try:
             with self.within_limits():

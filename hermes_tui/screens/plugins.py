@@ -204,7 +204,7 @@ class PluginsTab(Tab):
         for table, name in zip((self.plugins, self.hooks, self.toolsets), VIEWS, strict=True):
             table.display = name == self.by
         self.preview.display = self.by == "plugin" and bool(self.plugins.total)
-        is_guessed = not audit.contract.is_installed and not self.context.workspace.demo
+        is_guessed = not audit.has_hermes and not self.context.workspace.demo
         self.note.show(
             *notes,
             *(

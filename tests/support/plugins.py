@@ -60,7 +60,7 @@ def write_plugin(home, place, code=HEALTHY, more="", files=None, *, enable=True)
     )
     if enable:
         path = home / "config.yaml"
-        config = yaml.safe_load(path.read_text()) if path.exists() else {}
+        config = (path.exists() and yaml.safe_load(path.read_text())) or {}
         config.setdefault("plugins", {}).setdefault("enabled", []).append(place)
         path.write_text(yaml.safe_dump(config))
     return folder

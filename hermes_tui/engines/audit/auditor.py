@@ -111,7 +111,7 @@ def audit_profiles(
             drafts, own = _drafts(profile, world, only_own=place > 0)
             for label, draft in _labelled(drafts).items():
                 results[f"{profile.name}:{label}" if place else label] = draft.result(own, profile.name)
-    return Audit(results, world.contract, _basis(world), world.packages.roots)
+    return _audit(results, world)
 
 
 def audit_path(path: Path, install: HermesInstall | None) -> Audit:
@@ -123,7 +123,7 @@ def audit_path(path: Path, install: HermesInstall | None) -> Audit:
         for draft in drafts:
             switches.settle_names([draft], world)
         results = {label: draft.result(world, DEFAULT_PROFILE) for label, draft in _labelled(drafts).items()}
-    return Audit(results, world.contract, _basis(world))
+    return _audit(results, world)
 
 
 @contextmanager
@@ -143,14 +143,16 @@ def _world(install: HermesInstall | None, folders: Sequence[Path]) -> World:
     return World(contract_of(install), packages, Sources(packages), None)
 
 
-def _basis(world: World) -> str:
+def _audit(results: dict[str, PluginResult], world: World) -> Audit:
     if install := world.packages.install:
         hooks = "" if world.contract.is_installed else ", with our built-in list of hooks"
-        return f"Judged against Hermes {install.version} ({install.python}){hooks}."
-    return (
-        f"Hermes was not found, so hooks are judged by our built-in contract for {world.contract.version}, "
-        "and packages are not checked. Name its Python with --hermes-python."
-    )
+        basis = f"Judged against Hermes {install.version} ({install.python}){hooks}."
+    else:
+        basis = (
+            f"Hermes was not found, so hooks are judged by our built-in contract for {world.contract.version}, "
+            "and packages are not checked. Name its Python with --hermes-python."
+        )
+    return Audit(results, world.contract, basis, install is not None, world.packages.roots)
 
 
 def _drafts(profile: Profile, shared: World, *, only_own: bool) -> tuple[list[Draft], World]:

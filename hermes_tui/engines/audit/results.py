@@ -136,7 +136,8 @@ class Audit(Mapping[str, PluginResult]):
     contract: Contract = field(repr=False)
     basis: str
     """Which Hermes they were judged against, in a sentence."""
-    import_path: tuple[Path, ...] = ()
+    has_hermes: bool
+    import_path: tuple[Path, ...]
 
     def __getitem__(self, name: str) -> PluginResult:
         return self.results[name]
@@ -262,7 +263,7 @@ class Audit(Mapping[str, PluginResult]):
             "hooks_registered": dict(sorted(hooks.items())),
             "toolsets": dict(sorted(toolsets.items())),
             "hermes_version": self.contract.version,
-            "hermes_found": self.contract.is_installed,
+            "hermes_found": self.has_hermes,
         }
 
 

@@ -133,7 +133,10 @@ def config_drafts(drafts: list[Draft], config: PluginConfig, world: World) -> It
     if flaws:
         yield about(config.path.name, config_invalid(config, flaws[0]), "invalid")
     names = {name for draft in drafts for name in (draft.candidate.key, draft.candidate.name)}
-    unknown = [entry for entry in dict.fromkeys(config.enabled) if entry not in names]
+    unknown, spare = (
+        [config.spellings[each] for each in dict.fromkeys(entries) if each not in names]
+        for entries in (config.enabled, config.disabled)
+    )
     for place, entry in enumerate(unknown):
         site = Site(config.path, config.line_of(entry) if place < MAX_SUGGESTIONS else None)
         meant = [
@@ -150,7 +153,7 @@ def config_drafts(drafts: list[Draft], config: PluginConfig, world: World) -> It
             draft.findings.append(
                 finding("enabled_wrong_key", site, message, f"Write `{draft.candidate.key}` there.")
             )
-    for entry in [entry for entry in dict.fromkeys(config.disabled) if entry not in names][:MAX_SUGGESTIONS]:
+    for entry in spare[:MAX_SUGGESTIONS]:
         folders = (d.candidate.key for d in drafts if d.candidate.path.name == entry)
         meant_name = next(folders, None) or nearest(entry, names)
         if meant_name and world.packages.install and entry not in unknown:

@@ -38,9 +38,11 @@ class FlawedFile(Exception):
 class PluginConfig:
     path: Path
     text: str = ""
+    providers: Mapping[str, str] = field(default_factory=dict)
     enabled: tuple[str, ...] = ()
     disabled: tuple[str, ...] = ()
-    providers: Mapping[str, str] = field(default_factory=dict)
+    spellings: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """How each of those names is written, before `${VARIABLE}` is expanded. Only this may be shown."""
     may_override: frozenset[str] = frozenset()
     flaw: Flaw | None = None
     """What keeps every plugin that must be listed from loading."""
@@ -116,8 +118,8 @@ def read_plugin_config(profile: Profile) -> PluginConfig:
     return PluginConfig(
         path,
         text,
-        tuple(_expanded(name, variables) for name in enabled),
-        tuple(_expanded(name, variables) for name in disabled),
+        enabled=tuple(_expanded(name, variables) for name in enabled),
+        disabled=tuple(_expanded(name, variables) for name in disabled),
         providers={
             kind: name.strip()
             for kind, name in chosen.items()
@@ -128,6 +130,7 @@ def read_plugin_config(profile: Profile) -> PluginConfig:
             for key in (entries if isinstance(entries, dict) else ())
             if _at(entries[key], "allow_tool_override")
         ),
+        spellings={_expanded(name, variables): name for name in (*enabled, *disabled)},
         flaw=flaw,
         disabled_flaw=disabled_flaw,
         variables=variables,

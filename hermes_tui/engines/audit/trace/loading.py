@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from hermes_tui.engines.audit.trace.library import stands_for
@@ -79,11 +80,16 @@ def _find_spec(walk: Statements, given: Arguments) -> Value:
 @stands_for("importlib.util.spec_from_file_location")
 def _spec(walk: Statements, given: Arguments) -> Value:
     def execute(module: Arguments) -> None:
+        if not (walk.has_written or os.path.lexists(source.path)):
+            message = f"It loads {source.path}, which does not exist."
+            raise walk.fault(
+                "FileNotFoundError", "import_broken", message, "Put the file there, or mend the path."
+            )
         if isinstance(found := module.get(0), Module):
             walk.execute(found)
 
     name, path = given.get(0, "name"), given.get(1, "location")
-    if not isinstance(path, str | Path) or Path(path).suffix != ".py" or not walk.is_own(Path(path)):
+    if not isinstance(path, str | Path) or Path(path).suffix != ".py" or not Path(path).is_absolute():
         return walk.gamble("It loads code from a file that is only known when it runs.")
     path = Path(path)
     is_package = path.name == "__init__.py" or "submodule_search_locations" in given.keywords

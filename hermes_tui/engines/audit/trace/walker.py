@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from hermes_tui.engines.audit.findings import finding
 from hermes_tui.engines.audit.trace import loading  # noqa: F401 - it adds to STAND_INS
 from hermes_tui.engines.audit.trace.library import STAND_INS
-from hermes_tui.engines.audit.trace.state import LATER, MAX_STEPS, Frame, OutOfSteps
+from hermes_tui.engines.audit.trace.state import LATER, MAX_STEPS, Frame, OutOfSteps, Raised
 from hermes_tui.engines.audit.trace.statements import Statements
 from hermes_tui.engines.audit.trace.values import (
     UNKNOWN,
@@ -94,6 +94,14 @@ class Walker(Statements):
                     f"Loading it takes more than {MAX_STEPS:,} steps, or nests too deeply, to be followed."
                 )
                 self.report(finding("limit_exceeded", self.site, message, "Do less while loading."))
+        except Raised:
+            raise
+        except Exception as error:  # code that we did not foresee must not cost the other plugins their audit
+            self.has_lost_context = True
+            message = f"The auditor could not follow this line ({type(error).__name__})."
+            self.report(
+                finding("cannot_tell", self.site, message, "Start Hermes, and look in logs/errors.log.")
+            )
 
     def later(self, action: Callable[[], Value]) -> Value:
         """Walk what happens after loading. It may raise; its result is `UNKNOWN` if it takes too long."""

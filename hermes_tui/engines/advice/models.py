@@ -71,12 +71,14 @@ def cheaper_auxiliary_model(study: Study) -> Iterator[Finding]:
 
 def cheaper_cron_jobs(study: Study) -> Iterator[Finding]:
     for job_id, job in read_jobs(study.tuning.profile).items():
-        runs = [each for each in study.played if each.session.job_id == job_id and not each.session.relation]
+        runs = [e for e in study.played if e.session.job_id == job_id and e.steps and not e.session.relation]
+        model = job.get("model") or (runs and runs[0].steps[0].call.name)
+        runs = [each for each in runs if each.steps[0].call.name == model]
         calls = [(e.weight, c) for e in runs for c in e.calls if c.kind == "llm" and c.purpose == "main"]
         cost = sum(weight * (call.cost_usd or 0) for weight, call in calls)
         if not job.get("enabled", True) or len(runs) < _LEAST_CALLS or study.monthly(cost) < COSTLY_JOB_USD:
             continue
-        name, run_count = str(job.get("name") or job_id), round(sum(each.weight for each in runs))
+        name, run_count = str(job.get("name") or job_id), round(sum(each.count_weight for each in runs))
         habit = (
             f"It runs {study.monthly(run_count):,.0f} times a month, at {money(cost / run_count)} a run. "
             f"Half as often would save {money(study.monthly(cost) / 2, estimated=True)} a month: see "

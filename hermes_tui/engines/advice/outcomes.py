@@ -32,7 +32,7 @@ class _Spend(NamedTuple):
 
 def reading_before(study: Study, meter: Meter) -> Reading:
     if meter.kind == "fixed":
-        sessions = _measured(study, meter.target)
+        sessions = study.latest(_measured(study, meter.target))
         model = sessions[0].steps[0].call.name if sessions else ""
         return Reading(_fixed_tokens(sessions, model), 0, model)
     usd, units = _spend(study.played, meter, 0)

@@ -13,7 +13,6 @@ from hermes_tui.engines.advice.study import (
     Study,
     is_enough,
     listing,
-    typical_shape,
 )
 from hermes_tui.engines.hermes.database import open_state
 from hermes_tui.engines.hermes.skills import skills_in_use
@@ -33,13 +32,13 @@ def unused_skills(study: Study) -> Iterator[Finding]:
     groups = {
         platform: played
         for platform, played in study.by_platform.items()
-        if study.tuning.allows(platform, "skills") and typical_shape(played).skills
+        if study.tuning.allows(platform, "skills") and study.typical_shape(played).skills
     }
     played = [each for group in groups.values() for each in group]
     if not is_enough(played):
         return
     busiest = next(iter(groups))
-    shape, disabled = typical_shape(groups[busiest]), study.tuning.names("skills", "disabled")
+    shape, disabled = study.typical_shape(groups[busiest]), study.tuning.names("skills", "disabled")
     offered: Counter[str] = Counter()
     for each in groups[busiest]:
         offered.update(dict.fromkeys(each.steps[0].shape.skills, len(each.steps)))
@@ -52,7 +51,12 @@ def unused_skills(study: Study) -> Iterator[Finding]:
         return
 
     def lines(shape: Shape) -> float:
-        return sum(shape.skills.get(name, 0) for name in unused)
+        """With its last skill, the index goes altogether."""
+        return (
+            sum(shape.skills.get(name, 0) for name in unused)
+            if shape.skills.keys() - unused
+            else index(shape)
+        )
 
     def index(shape: Shape) -> float:
         return sum(piece.tokens for piece in shape.pieces if (piece.part, piece.group) == (SYSTEM, "skills"))

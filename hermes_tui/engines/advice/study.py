@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from hermes_tui.engines.files import file_stamp
 from hermes_tui.engines.hermes.config_edit import Keys
 from hermes_tui.engines.hermes.toolsets import toolset_of
 from hermes_tui.engines.hermes.tuning import Tuning, settings_name
@@ -27,6 +28,8 @@ LEAST_CALLS = 20
 LEAST_OCCASIONS = 3
 """An occasion is a session, or each day of one that lasts longer."""
 WHAT_IT_TAKES = f"It takes {LEAST_CALLS} calls, in {LEAST_OCCASIONS} sessions or on as many days."
+
+_LATEST_SESSIONS = 5
 
 
 class Meter(NamedTuple):
@@ -122,6 +125,23 @@ class Study:
                 uses[toolset_of(tool, self.tuning.mcp_servers())] += use.calls
         return uses
 
+    @cached_property
+    def _changes_at(self) -> list[float]:
+        profile = self.tuning.profile
+        return [*(until for until, _ in Tuning.earlier(profile)), file_stamp(profile.config_path)[2] / 1e9]
+
+    def latest(self, played: list[Played]) -> list[Played]:
+        """The newest few sessions, as far as they ran under the same settings."""
+        newest = played[0].session.started_at if played else 0
+        since = max((at for at in self._changes_at if at < newest), default=0)
+        return [each for each in played[:_LATEST_SESSIONS] if each.session.started_at >= since]
+
+    def typical_shape(self, played: list[Played]) -> Shape:
+        """Of the latest sessions' requests, the one of middle size."""
+        own = [each for each in played if each.session.relation is None]
+        shapes = sorted((each.steps[-1].shape for each in self.latest(own or played)), key=lambda s: s.tokens)
+        return shapes[len(shapes) // 2]
+
     def saving(self, played: Iterable[Played], removed: Callable[[Shape], float]) -> float | None:
         """A month's dollars if each request had been that much shorter, at the rate of its fixed part."""
         usd, is_priced = 0.0, False
@@ -142,13 +162,6 @@ def calls_in(played: Iterable[Played]) -> int:
 def is_enough(played: list[Played]) -> bool:
     occasions = sum(len({step.call.started_at // DAY for step in each.steps}) for each in played)
     return calls_in(played) >= LEAST_CALLS and occasions >= LEAST_OCCASIONS
-
-
-def typical_shape(played: list[Played]) -> Shape:
-    """Of the newest few sessions' requests, the one of middle size."""
-    own = [each for each in played if each.steps and each.session.relation is None]
-    shapes = [each.steps[-1].shape for each in (own or [each for each in played if each.steps])[:3]]
-    return sorted(shapes, key=lambda shape: shape.tokens)[len(shapes) // 2]
 
 
 def listing(names: Iterable[str], most: int = 8) -> str:

@@ -13,7 +13,6 @@ from hermes_tui.engines.advice.study import (
     calls_in,
     is_enough,
     listing,
-    typical_shape,
 )
 from hermes_tui.engines.hermes.cron import read_jobs
 from hermes_tui.engines.hermes.toolsets import (
@@ -58,7 +57,7 @@ def unused_toolsets(study: Study) -> Iterator[Finding]:
 
 
 def _findings(study: Study, platform: str, played: list[Played]) -> Iterator[Finding]:
-    shape, used = typical_shape(played), _needed(study, platform)
+    shape, used = study.typical_shape(played), _needed(study, platform)
     sent = {name for name in shape.toolsets() if study.tuning.allows(platform, name)}
     unused = {name for name in sent & set(TOOLSETS) if name not in (*used, *_UNLISTED)}
     if shape.source == "remainder":
@@ -100,7 +99,7 @@ def _finding(
     study: Study, platform: str, played: list[Played], dropped: set[str], words: tuple[str, str, str]
 ) -> Finding:
     kind, title, risk = words
-    shape = typical_shape(played)
+    shape = study.typical_shape(played)
     sizes = {name: round(_size({name}, shape)) for name in sorted(dropped)}
     tokens, uses = sum(sizes.values()), study.toolset_uses(platform)
     largest = (f"{name} ({count(sizes[name])})" for name in sorted(sizes, key=lambda name: -sizes[name]))
@@ -145,7 +144,7 @@ def _list_without(study: Study, platform: str, played: list[Played], dropped: se
         # A call that failed may have been to a tool that the platform does not have.
         worked = {toolset_of(tool) for tool, use in uses.items() if use.calls > use.errors}
         tried = {name for name in map(toolset_of, uses) if is_on_by_default(platform, name)}
-        on = (worked | tried | typical_shape(played).toolsets()) & set(TOOLSETS)
+        on = (worked | tried | study.typical_shape(played).toolsets()) & set(TOOLSETS)
         kept += sorted(name for name in on - dropped - {*kept, *_UNLISTED} if tuning.allows(platform, name))
     if any(name.startswith(MCP_PREFIX) for name in dropped):
         servers = tuning.mcp_servers()
@@ -169,7 +168,7 @@ def unused_mcp_servers(study: Study) -> Iterator[Finding]:
         played = [each for name in platforms for each in study.by_platform[name]]
         if uses[toolset] or not is_enough(played):
             continue
-        shape = typical_shape(study.by_platform[platforms[0]])
+        shape = study.typical_shape(study.by_platform[platforms[0]])
         is_named = toolset in shape.toolsets()
         if not is_named and UNNAMED not in shape.toolsets():
             continue  # nothing of it is being sent

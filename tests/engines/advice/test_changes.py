@@ -1,4 +1,5 @@
 import io
+import os
 import time
 
 import pytest
@@ -104,6 +105,15 @@ def test_two_changes_made_together_share_what_is_seen(home):
         advise(home, "--apply", name, "--yes")
     home.session(warm("terminal", prompt=BEFORE - 4000))
     assert sum(row["seen_tokens_per_request"] for row in applied(home).values()) == pytest.approx(4000, abs=1)
+
+
+def test_a_later_change_is_measured_from_where_the_earlier_one_left_off(home):
+    for name, prompt in (("toolsets-cli", 3100), ("memory-cli", 2200)):
+        advise(home, "--apply", name, "--yes")
+        os.utime(home.config, (time.time(), time.time()))
+        home.session(warm("terminal", prompt=prompt))
+    seen = {name: row["seen_tokens_per_request"] for name, row in applied(home).items()}
+    assert seen == {"toolsets-cli": BEFORE - 3100, "memory-cli": 900}
 
 
 def test_a_cron_job_is_changed_seen_and_changed_back(home):

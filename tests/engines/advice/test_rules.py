@@ -115,6 +115,12 @@ def test_a_skill_is_unused_only_if_nothing_loaded_it(home):
     assert "The whole index of 4 skills" in finding.evidence[1]
 
 
+def test_with_the_last_skill_the_whole_index_goes(home):
+    home.habit("terminal", system=WITH_SKILLS)
+    finding = advised(home)[0]["skills"]
+    assert f"is ~{finding.tokens_per_request} tokens" in finding.evidence[1]
+
+
 def long_chat(home, calls):
     home.habit("terminal")
     sizes = [FIXED, *[90_000] * calls]

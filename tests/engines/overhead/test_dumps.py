@@ -153,8 +153,8 @@ def test_no_key_in_a_dump_reaches_the_output_or_the_ledger(sample_home):
     assert not any(KEY[-12:].encode() in path.read_bytes() for path in home.glob("profiler.db*"))
 
 
-NAMES = st.sampled_from(["request", "body", "messages", "input", "system", "tools", "role", "content", "type", "function", "name"])
-    ["request", "body", "messages", "input", "system", "tools", "role", "content", "type", "function", "name", "usage"]
+NAMES = st.sampled_from(
+    ["request", "body", "messages", "input", "system", "tools", "role", "content", "type", "function", "name"]
 )
 VALUES = (
     st.none() | st.integers() | st.text(max_size=5) | st.sampled_from(["user", "tool", "system", "image"])

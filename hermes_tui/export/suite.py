@@ -11,7 +11,7 @@ from hermes_tui.engines.bench.results import PASS_RATE, total
 from hermes_tui.engines.bench.suite.results import status_of
 from hermes_tui.engines.bench.suite.standings import Entry, Standing, Standings
 from hermes_tui.engines.clock import iso
-from hermes_tui.engines.text import duration, money, percent, plural
+from hermes_tui.engines.text import duration, percent, plural
 from hermes_tui.export.benchmarks import interval_fields, run_fields, spend_fields
 from hermes_tui.export.report import Column, Report, Row
 from hermes_tui.export.suite_drawings import heatmap_drawing, pareto_drawing
@@ -87,7 +87,7 @@ def standing_words(standing: Standing) -> dict[str, str]:
         "score": f"{wording.SIGNS.get(standing.place, '')} {score}".strip(),
         "range": wording.bounds(PASS_RATE, standing.score),
         "time": duration(standing.mean_ms),
-        "cost": money(standing.mean_cost_usd, estimated=standing.spend.estimated),
+        "cost": standing.mean_cost,
         "front": percent(standing.front_share) if standing.on_front else "",
     }
 

@@ -31,12 +31,20 @@ def short_names(models: Sequence[str]) -> dict[str, str]:
 def category_labels(categories: Sequence[str], width: int) -> list[str]:
     """Each one's first word, where that leaves them apart."""
     words = [re.sub(r"[_\s-]+", " ", clean(re.sub(r"^\d+_", "", name))) for name in categories]
-    firsts = [name.partition(" ")[0][:width] for name in words]
+    firsts = [_cut(name.partition(" ")[0], width) for name in words]
     labels = [
-        name if len(name) <= width else first if firsts.count(first) == 1 else name.rpartition(" ")[2][:width]
+        name
+        if len(name) <= width
+        else first
+        if firsts.count(first) == 1
+        else _cut(name.rpartition(" ")[2], width)
         for name, first in zip(words, firsts, strict=True)
     ]
-    return labels if len(set(labels)) == len(labels) else [clean(name)[:width] for name in categories]
+    return labels if len(set(labels)) == len(labels) else [_cut(clean(name), width) for name in categories]
+
+
+def _cut(name: str, width: int) -> str:
+    return name if len(name) <= width else f"{name[: width - 1]}…"
 
 
 class _CostAxis:
@@ -137,7 +145,7 @@ def _heat_lines(rows: dict[str, list[float | None]], categories: Sequence[str]) 
     lines = [" " * left + "".join(f" {label:>{width}}" for label in category_labels(categories, width))]
     for name, scores in rows.items():
         cells = (UNKNOWN if score is None else f"{shade(score) * 2}{percent(score):>4}" for score in scores)
-        lines.append(f"{name[:left]:{left}}" + "".join(f" {cell:>{width}}" for cell in cells))
+        lines.append(f"{_cut(name, left):{left}}" + "".join(f" {cell:>{width}}" for cell in cells))
     return lines
 
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from hermes_tui.export.report import Report
     from hermes_tui.screens.bench import BenchTab
 
-_LEAST_PLOT_LINES = 7
+_LEAST_PLOT_LINES = 6
 _MOST_NOTE_LINES = 5
 _WIDTHS = {"score": 9, "range": 7, "time": 7, "cost": 8, "spent": 9, "errors": 7, "front": 5}
 

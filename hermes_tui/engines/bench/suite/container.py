@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import subprocess
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -31,7 +32,7 @@ class Container(Sandbox):
     def __init__(self, name: str, program: str, image: str | None) -> None:
         self.name, self._program, self._image = name, program, image or DEFAULT_IMAGE
         self._has_image = image is not None
-        self._building = asyncio.Lock()
+        self._building = threading.Lock()
 
     def launch(self, layout: Layout, scratch: Path) -> Launch:
         command = [self._program, "run", "--rm", "--interactive", "--init", "--name", scratch.name]
@@ -52,23 +53,23 @@ class Container(Sandbox):
 
     @asynccontextmanager
     async def open(self, layout: Layout) -> AsyncIterator[Box]:
-        async with self._building:
-            if not self._has_image and (await self._engine("image", "inspect", self._image)).returncode:
-                built = await self._engine("build", "--tag", self._image, "-", input=_RECIPE)
-                if built.returncode:
-                    reason = built.stderr.strip().rpartition("\n")[2]
-                    raise BoxError(f"{self._image} could not be built ({reason}). Name another with --image.")
-            self._has_image = True
+        await asyncio.to_thread(self._provide_image)
         async with super().open(layout) as box:
             yield box
 
     async def kill(self, process: asyncio.subprocess.Process, scratch: Path) -> None:
-        await self._engine("kill", scratch.name)
+        await asyncio.to_thread(self._engine, "kill", scratch.name)
         process.kill()
 
-    async def _engine(self, *arguments: str, input: str = "") -> subprocess.CompletedProcess[str]:
-        def run() -> subprocess.CompletedProcess[str]:
-            command = [self._program, *arguments]
-            return subprocess.run(command, input=input, capture_output=True, text=True, errors="replace")
+    def _provide_image(self) -> None:
+        with self._building:
+            if not self._has_image and self._engine("image", "inspect", self._image).returncode:
+                built = self._engine("build", "--tag", self._image, "-", input=_RECIPE)
+                if built.returncode:
+                    reason = built.stderr.strip().rpartition("\n")[2]
+                    raise BoxError(f"{self._image} could not be built ({reason}). Name another with --image.")
+            self._has_image = True
 
-        return await asyncio.to_thread(run)
+    def _engine(self, *arguments: str, input: str = "") -> subprocess.CompletedProcess[str]:
+        command = [self._program, *arguments]
+        return subprocess.run(command, input=input, capture_output=True, text=True, errors="replace")

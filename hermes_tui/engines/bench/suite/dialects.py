@@ -24,7 +24,7 @@ _OWN_KEYS = (
 # The public suites do not say which of their tasks go online, so their words must.
 _ONLINE = re.compile(
     r"\b(?:web[ _-]?search|search(?:es|ing)? (?:the )?(?:web|internet|online)"
-    r"|(?:pip3?|npm|apt(?:-get)?) install)\b",
+    r"|(?:pip3?|npm|apt(?:-get)?) install|web_fetch|generate an image)\b",
     re.IGNORECASE,
 )
 
@@ -57,9 +57,9 @@ def parse_task(document: Document, root: Path, dialect: Dialect) -> Task:
         difficulty=front.get("difficulty", str).lower(),
         timeout_seconds=front.number("timeout_seconds", 120, MAX_TIMEOUT_SECONDS) or 120,
         expected=document.text("expected behavior"),
-        grader=_grader(document),
+        grader=_grader(document, dialect),
         files=listed_files(front.each("workspace_files"), root),
-        setup=(*document.lines("warmup"), *filter(None, [document.code("setup")])),
+        setup=(*document.lines("warmup"), *filter(None, [document.whole_code("setup")])),
         env_names=document.lines("env"),
         home=home_seed(front.mapping("hermes"), root),
     )
@@ -113,8 +113,12 @@ def _solutions(document: Document) -> list[tuple[Step, ...]]:
     return solutions
 
 
-def _grader(document: Document) -> str:
-    if not (code := document.code("automated checks", "python")):
+def _grader(document: Document, dialect: Dialect) -> str:
+    is_whole = dialect in (Dialect.WILDCLAW, Dialect.HERMIT)
+    code = (
+        document.whole_code("automated checks") if is_whole else document.code("automated checks", "python")
+    )
+    if not code:
         return ""
     if "```" not in document.text("automated checks") and "def grade" not in code:
         return ""  # prose, such as "None: the judge decides"
@@ -163,7 +167,10 @@ def _with_folders(task: Task, document: Document, root: Path) -> Task:
         )
     skills = tuple(file for name in document.lines("skills") for file in _skill(name, document, root))
     task = replace(
-        task, skills=skills, seed_sql=document.code("seed sql"), seed_post=document.code("seed post")
+        task,
+        skills=skills,
+        seed_sql=document.whole_code("seed sql"),
+        seed_post=document.whole_code("seed post"),
     )
     if task.dialect is Dialect.HERMIT:
         return replace(task, files=task.files + files_under(folder))

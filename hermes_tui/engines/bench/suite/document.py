@@ -101,6 +101,11 @@ class Document:
         preferred = [code for tag, code in blocks if language and tag == language]
         return next(iter(preferred or [code for _, code in blocks]), self.text(heading))
 
+    def whole_code(self, heading: str) -> str:
+        """All between the section's first and last fence, which may hold fences of its own."""
+        found = re.fullmatch(r"```[^\n]*\n(.*)\n```", self.text(heading), re.DOTALL)
+        return found[1] if found else self.code(heading, "python")
+
     def lines(self, heading: str) -> tuple[str, ...]:
         lines = (line.strip() for line in self.code(heading).split("\n"))
         return tuple(line for line in lines if line and not line.startswith("#"))

@@ -38,15 +38,16 @@ from hermes_tui.engines.files import read_text
 from hermes_tui.engines.hermes.install import PYTHON_VARIABLE, HermesInstall, find_install
 from hermes_tui.engines.workspace import Workspace
 
-# A HermitBench seed that only makes the agent asks for nothing that Hermes lacks.
-_PLAIN_SEED = re.compile(
-    r"\s*(?:#.*|set -.*|source \S*seed_helpers\.sh|hb_seed_(?:agent main|openrouter.*))?\s*"
-)
+# Of a HermitBench seed, these lines only make the agent. The rest runs as it is, unless it needs OpenHermit.
+_AGENT_SEED = re.compile(r"^(?:source \S*seed_helpers\.sh|hb_seed_agent main)[ \t]*$", re.MULTILINE)
+_OPENHERMIT_SEED = re.compile(r"^[^#\n]*(?:hb_seed_|psql|hermit\b|OPENHERMIT)", re.MULTILINE)
+_OPENHERMIT_COMMAND = re.compile(r"(?:^|`)hermit\b", re.MULTILINE)
 
 
 def hermes_cannot(task: Task) -> str | None:
-    is_seeded = task.seed_sql or not all(map(_PLAIN_SEED.fullmatch, task.seed_post.split("\n")))
-    if is_seeded or task.grader_queries_services:
+    is_seeded = task.seed_sql or _OPENHERMIT_SEED.search(_AGENT_SEED.sub("", task.seed_post))
+    uses_command = task.dialect is Dialect.HERMIT and _OPENHERMIT_COMMAND.search(task.turns[0].prompt)
+    if is_seeded or uses_command or task.grader_queries_services:
         return "it needs an OpenHermit gateway and its database. Run it with --agent openhermit."
     return None
 
@@ -111,7 +112,7 @@ class _Session:
             done = await self._hermes(cron_jobs=task.home.cron_jobs, past_sessions=task.home.past_sessions)
             if done.status:
                 raise SetupError(f"Hermes refused the task's jobs or sessions: {done.last_words}")
-        for script in task.setup:
+        for script in filter(str.strip, (*task.setup, _AGENT_SEED.sub("", task.seed_post))):
             done = await box.run(["bash", "-ec", box.localize(script)], env=self._env)
             if done.status:
                 raise SetupError(f"the task's set-up failed: {done.last_words}")

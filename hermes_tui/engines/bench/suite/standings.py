@@ -50,6 +50,11 @@ class Standing:
     front_share: float | None = None
     """How often it stays on the front when the tasks are drawn again."""
 
+    @property
+    def mean_cost(self) -> str:
+        is_rough = self.spend.estimated or bool(self.spend.unpriced)
+        return money(self.mean_cost_usd, estimated=is_rough and bool(self.mean_cost_usd))
+
 
 class Point(NamedTuple):
     """A model on the tasks that all the plotted ones have graded."""
@@ -134,8 +139,9 @@ def _graded(entries: Sequence[Entry]) -> list[Trial]:
 
 
 def _task_costs(trials: Sequence[Trial]) -> dict[str, float]:
-    """Only where every call has a price: an unknown cost is not a low one."""
-    return stats.unit_means((t.slot.item, t.spend.known_usd) for t in trials if not t.spend.unpriced)
+    """An unknown cost is not a low one. But a timeout counts, though its last call was cut off unpriced."""
+    priced = (trial for trial in trials if trial.spend.requests > trial.spend.unpriced)
+    return stats.unit_means((trial.slot.item, trial.spend.known_usd) for trial in priced)
 
 
 def _mean(values: Mapping[str, float]) -> float | None:
@@ -216,7 +222,7 @@ def _pick(models: Sequence[Standing]) -> str:
     cheaper.sort(key=lambda found: (found[1] > CLOSE_SCORES, found[0]))
     headline = f"Pick {leader.model}: it scored highest, {percent(top.value)}{_price(leader)}"
     if not cheaper:
-        return f"{headline}{'' if leader.place == 'best' else ', though not clearly above the next'}."
+        return f"{headline}{'' if leader.place == 'best' else ', but not clearly'}."
     cost, gap, rival = cheaper[0]
     saving = f"{min(0.99, 1 - cost / dearest) if cost else 1:.0%} less"
     if gap <= CLOSE_SCORES:
@@ -228,8 +234,7 @@ def _pick(models: Sequence[Standing]) -> str:
 
 
 def _price(standing: Standing) -> str:
-    cost = standing.mean_cost_usd
-    return "" if cost is None else f" at {money(cost, estimated=standing.spend.estimated)} a task"
+    return "" if standing.mean_cost_usd is None else f" at {standing.mean_cost} a task"
 
 
 def _notes(
@@ -260,7 +265,7 @@ def _notes(
             "The models were not graded on the same tasks. Ties and the front use those that they share."
         )
     notes += [
-        f"{one.model}: {plural(one.spend.unpriced, 'call')} of unknown cost, left out of its mean."
+        f"{one.model}: {plural(one.spend.unpriced, 'call')} of unknown cost, so it cost more than is shown."
         for one in models
         if one.spend.unpriced and one.mean_cost_usd is not None
     ]

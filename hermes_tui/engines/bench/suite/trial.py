@@ -45,7 +45,11 @@ _UNCOUNTABLE = (
     "It has no price and sends no bill, so the budget cannot be kept. "
     "Give its rates in profiler_overrides.yaml, or run without a budget."
 )
-_REFUSALS = {401: "auth", 402: "no_credit", 403: "auth", 404: "unknown_model"}
+_REFUSALS = {
+    **dict.fromkeys((401, 403), ("auth", "Check {key}.")),
+    402: ("no_credit", "Add credit to the account."),
+    404: ("unknown_model", "Check the model's name and the address."),
+}
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ class Rig:
             env = {name: self.env[name] for name in task.env_names if name in self.env}
             stage = Stage(task, self.sandbox, line, workspace, scratch, self.network, env)
             try:
-                async with AsyncExitStack() as services, AsyncExitStack() as calling:
+                async with AsyncExitStack() as calling, AsyncExitStack() as services:
                     await calling.enter_async_context(line)
                     session = await self._start(stage, services)
                     outcome = await _converse(session, stage)
@@ -161,7 +165,9 @@ def _failed(outcome: Outcome, kind: str, message: str, line: ModelLine) -> Outco
         )
     if failure and failure.status in _REFUSALS:
         is_hopeless = all(call.error_type for call in line.calls) or failure.status == 402
-        return replace(unscored, error=_REFUSALS[failure.status], stops_model=is_hopeless)
+        kind, remedy = _REFUSALS[failure.status]
+        message = f"{message.rstrip('.')}. {remedy.format(key=line.model.key_name or 'the key')}"
+        return replace(unscored, error=kind, message=message, stops_model=is_hopeless)
     if failure and failure.status not in (400, 413, 422):
         return replace(unscored, error="provider", message=f"{failure.error_type}: {message}")
     if failure and all(call.error_type for call in line.calls):

@@ -65,9 +65,11 @@ def test_wildclawbench_keeps_its_answers_apart(tmp_path, named):
 
 
 def test_hermitbench_runs_under_hermes_only_without_its_database(tmp_path):
-    plain = "```bash\nsource /usr/local/bin/seed_helpers.sh\nhb_seed_agent main\n```"
+    plain = "```bash\nsource /usr/local/bin/seed_helpers.sh\nhb_seed_agent main\n{}\n```"
+    notes = "# no psql\ncat > notes.md <<END\n## Today\n```\nEND"
     cases = {
-        "plain": (BY_KEYWORD, {"Seed Post": plain}),
+        "plain": (BY_KEYWORD, {"Seed Post": plain.format(notes)}),
+        "skilled": (BY_KEYWORD, {"Seed Post": plain.format("hb_seed_skill main /opt/a")}),
         "unseeded": (BY_KEYWORD, {}),
         "seeded": (BY_KEYWORD, {"Seed SQL": "```sql\nSELECT 1;\n```"}),
         "queried": (BY_KEYWORD + "  # psql", {}),
@@ -76,9 +78,10 @@ def test_hermitbench_runs_under_hermes_only_without_its_database(tmp_path):
         sections = {"Workspace Path": "```\nfixtures/absent\n```", **seeds}
         write_task(tmp_path / "tasks" / "01_CLI" / f"{name}.md", "Go", checks, sections, dialect=None)
     tasks = {task.id: task for task in load_suite(tmp_path).tasks}
-    assert [task.dialect for task in tasks.values()] == [Dialect.HERMIT] * 4
+    assert [task.dialect for task in tasks.values()] == [Dialect.HERMIT] * 5
+    assert tasks["plain"].seed_post.endswith(notes)
     assert tasks["seeded"].seed_sql == "SELECT 1;"
-    assert {name for name, task in tasks.items() if hermes_cannot(task)} == {"seeded", "queried"}
+    assert {name for name, task in tasks.items() if hermes_cannot(task)} == {"seeded", "queried", "skilled"}
 
 
 def test_a_reply_ends_each_turn_of_a_solution(tmp_path):

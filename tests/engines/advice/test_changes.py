@@ -110,7 +110,8 @@ def test_two_changes_made_together_share_what_is_seen(home):
 def test_a_later_change_is_measured_from_where_the_earlier_one_left_off(home):
     for name, prompt in (("toolsets-cli", 3100), ("memory-cli", 2200)):
         advise(home, "--apply", name, "--yes")
-        os.utime(home.config, (time.time(), time.time()))
+        for path in home.path.glob("config.yaml*"):  # the files' clock is not the test's
+            os.utime(path, (min(path.stat().st_mtime, time.time()),) * 2)
         home.session(warm("terminal", prompt=prompt))
     seen = {name: row["seen_tokens_per_request"] for name, row in applied(home).items()}
     assert seen == {"toolsets-cli": BEFORE - 3100, "memory-cli": 900}

@@ -6,6 +6,7 @@ import asyncio
 import json
 import os
 import re
+import shlex
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -28,6 +29,7 @@ from hermes_tui.engines.bench.suite.sandbox import (
     Runtime,
     Sandbox,
     find_sandbox,
+    programs_under,
     scratch_folder,
 )
 from hermes_tui.engines.bench.suite.task import WORKSPACE, Dialect, HomeSeed, Task, Turn, write_files
@@ -88,6 +90,9 @@ class HermesAgent:
             write_files(stage.task.files, stage.scratch / "app")
             mounts = (Mount(stage.scratch / "app", "/app"),)
         (home := stage.scratch / "home").mkdir()
+        if not stage.sandbox.isolates:  # Hermes uses a login shell, and the system's profile sets PATH anew
+            programs = shlex.quote(self.runtime.python.parent.as_posix())
+            (home / ".profile").write_text(f'export PATH={programs}:"$PATH"\n', "utf-8")
         return Layout(stage.workspace, home, self.runtime, mounts, env, stage.network)
 
 
@@ -180,10 +185,11 @@ def _environment_of(install: HermesInstall) -> Path | None:
 def _runtime_of(install: HermesInstall) -> Runtime:
     """Hermes's code with its compiled files, and each link on the way to its interpreter."""
     python = install.python
-    folders = [python.resolve().parent.parent, *install.import_path, _environment_of(install) or python]
+    folders = [*install.import_path, _environment_of(install) or python]
+    folders += programs_under(python.resolve().parent.parent)
     while python.is_symlink():
         python = Path(os.path.normpath(python.parent / python.readlink()))
-        folders.append(python if python.is_symlink() else python.parent.parent)
+        folders += [python] if python.is_symlink() else programs_under(python.parent.parent)
     # Hermes reads a .env beside its code too.
     secrets = tuple(folder / name for folder in folders for name in (".env", ".op.env", "cli-config.yaml"))
     return Runtime(install.python, tuple(folders), tuple(dict.fromkeys(secrets)))

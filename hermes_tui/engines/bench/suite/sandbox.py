@@ -38,12 +38,17 @@ class Mount(NamedTuple):
     writable: bool = False
 
 
+def programs_under(prefix: Path) -> tuple[Path, ...]:
+    """Not all of it: a prefix such as `~/.local` holds the user's data too."""
+    return tuple(prefix / name for name in ("bin", "lib", "lib64"))
+
+
 @dataclass(frozen=True)
 class Runtime:
     """Programs of the host that a sandbox may run. A container has its image's instead."""
 
     python: Path = Path(getattr(sys, "_base_executable", sys.executable)).resolve()  # noqa: RUF009
-    folders: tuple[Path, ...] = (Path(sys.base_prefix),)
+    folders: tuple[Path, ...] = programs_under(Path(sys.base_prefix))
     """Seen read-only, where they are on the host."""
     hidden: tuple[Path, ...] = ()
     """Files within those folders that must not be seen."""
@@ -148,7 +153,9 @@ class Bubblewrap(Sandbox):
             (scratch / name).write_text(text)
             command += ["--ro-bind", str(scratch / name), f"/etc/{name}"]
         for folder in _shown(layout.runtime.folders):
-            command += ["--ro-bind", str(folder), str(folder)]
+            is_alias = folder.is_symlink() and folder.is_file()
+            command += ["--symlink", str(folder.readlink())] if is_alias else ["--ro-bind", str(folder)]
+            command.append(str(folder))
         (scratch / "empty").touch()
         for file in layout.runtime.hidden:
             command += ["--ro-bind", str(scratch / "empty"), str(file)] if file.is_file() else []

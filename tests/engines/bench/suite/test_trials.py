@@ -9,7 +9,8 @@ import pytest
 from hermes_tui.engines.bench.budget import Budget, OverBudget
 from hermes_tui.engines.bench.suite.agent import Services
 from hermes_tui.engines.bench.suite.box import loopback
-from hermes_tui.engines.bench.suite.sandbox import Layout, find_sandbox
+from hermes_tui.engines.bench.suite.hermes_agent import HermesAgent
+from hermes_tui.engines.bench.suite.sandbox import Layout, Runtime, find_sandbox
 from hermes_tui.engines.errors import UserError
 from tests.support.model_server import MINI, ModelServer, Reply
 from tests.support.suites import (
@@ -164,3 +165,28 @@ async def test_a_container_is_asked_for_with_no_network_and_two_folders(tmp_path
     assert list(asked) == ["ps", "image", "build", "run", "kill"]
     assert "--network none" in options and "--cap-drop ALL" in options and "private" not in options
     assert options.count("--mount") == 2 and f"--name {asked['kill'][1]}" in options
+
+
+async def test_hermes_in_the_users_home_is_seen_without_what_lies_beside_it(tmp_path, monkeypatch):
+    checkout = tmp_path / "user" / ".hermes" / "hermes-agent"
+    packages = checkout / "venv" / "lib" / "python{}.{}".format(*sys.version_info) / "site-packages"
+    link, python = tmp_path / "user" / ".local" / "bin" / "python3", checkout / "venv" / "bin" / "python"
+    files = {
+        checkout / "hermes_cli" / "__init__.py": "",
+        checkout / "venv" / "pyvenv.cfg": f"home = {Runtime().python.parent}",
+        packages / "hermes.pth": str(checkout),
+        packages / "hermes_agent-0.19.0.dist-info" / "RECORD": "",
+        **dict.fromkeys((checkout / ".env", checkout.parent / ".env", link.with_name("notes")), KEY),
+    }
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    python.parent.mkdir()
+    link.symlink_to(Runtime().python)
+    python.symlink_to(link)
+    (empty := tmp_path / "empty").mkdir()
+    monkeypatch.setenv("HERMES_TUI_HERMES_PYTHON", str(python))
+    runtime = HermesAgent(bubblewrap()).runtime
+    async with bubblewrap().open(Layout(empty, empty, runtime)) as box:
+        assert (await box.run(["python", "-c", "import hermes_cli, sqlite3"])).status == 0
+        assert (await box.run(["grep", "-rl", KEY, str(tmp_path)])) == (1, "", "")

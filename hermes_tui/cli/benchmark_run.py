@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import sys
 import time
 from argparse import Namespace
@@ -125,7 +126,7 @@ def _plan(workspace: Workspace, store: Store, args: Namespace) -> Plan:
     chosen = Settings(**settings, profile=workspace.profile)
     run = new_run(workspace, prompts, models or split_models([]), chosen, **shape)
     refresh_prices(workspace, chosen.base_url)
-    return make_plan(workspace, store, run, chosen)
+    return make_plan(workspace, store, run, chosen, needs_keys=not args.dry_run)
 
 
 def _given(args: Namespace, *names: str) -> dict[str, Any]:
@@ -134,7 +135,7 @@ def _given(args: Namespace, *names: str) -> dict[str, Any]:
 
 def _prompts(workspace: Workspace, args: Namespace) -> PromptSet | None:
     if args.prompts is not None:
-        return read_prompts(Path(args.prompts).expanduser())
+        return read_prompts(args.prompts)
     if args.from_history is not None and args.resume is None:  # history has moved on since that run
         return from_history(workspace, args.from_history)
     return None
@@ -180,7 +181,7 @@ def refresh_prices(workspace: Workspace, base_url: str | None) -> None:
 
 def _check_output(name: str | None) -> None:
     if name and name != "-":
-        path = Path(name).expanduser()
+        path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path raises on ~nobody
         if path.is_dir() or not (path.exists() or (path.parent.is_dir() and is_writable(path.parent))):
             raise UserError(f"{name}: cannot be written. Name a file in a folder that you can write to.")
 

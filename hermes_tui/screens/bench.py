@@ -112,14 +112,14 @@ class BenchTab(Tab):
 
         self.spawn(ask if run.kind == "prompts" else partial(resume_suite, self, run), group="ask")
 
-    def allows(self, action: str, run: Run | None) -> bool:
-        """Whether a key applies now, here and in a run's own view."""
+    def allows(self, action: str, run: Run, *, has_gaps: bool = False) -> bool:
+        """Whether a key applies now, here and in a run's own view. A finished run may have gaps to fill."""
         if action == "cancel":
             return self.bench.is_busy
         if action == "resume":
-            is_open = run is not None and (run.state not in ("finished", "running") or bool(run.stopped))
-            return is_open and not self.bench.is_busy
-        return run is not None or action not in ("mark", "delete")
+            is_open = run.state != "finished" or bool(run.stopped) or has_gaps
+            return is_open and run.state != "running" and not self.bench.is_busy
+        return True
 
     async def _follow(self, job: BackgroundRun) -> None:
         while job.is_going and not (job.runner and job.runner.has_begun):
@@ -210,7 +210,7 @@ class BenchTab(Tab):
         row = self.table.current
         if row is None:
             return action not in ("mark", "delete", "resume", "cancel")
-        return self.allows(action, row.run)
+        return self.allows(action, row.run, has_gaps=row.trials < row.run.size)
 
     def action_new(self) -> None:
         from hermes_tui.screens.bench_form import ask_new_run

@@ -65,8 +65,9 @@ class ModelView(Drilldown):
         self.tokens.show(
             token_parts(usage), joined([*remarks, f"{unmetered:,} not reported" * bool(unmetered)])
         )
-        own = [trial for trial in results.trials if trial.slot.model == self.model]
-        self.table.show(sorted(own, key=lambda trial: results.run.round_of(trial.slot)))
+        ended = {trial.slot: trial for trial in results.trials}
+        slots = (Slot(self.model, *round_) for round_ in results.run.rounds())
+        self.table.show([ended[slot] for slot in slots if slot in ended])
 
     def _columns(self) -> list[Column[Trial]]:
         texts = {item: prompt.text[:200] for item, prompt in prompts_of(self.run).items()}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hermes_tui.engines.bench import wording
 from hermes_tui.engines.bench.results import (
@@ -101,7 +101,7 @@ def leaderboard_columns(results: Results) -> list[Column[ModelResult]]:
 
     is_graded = any(result.measures[PASS_RATE.name] for result in results.models)
     passes = [
-        value(PASS_RATE, "Passed" if results.run.kind == "prompts" else "Score", 6),
+        value(PASS_RATE, PASS_RATE.label, 6),
         bounds(PASS_RATE, 7, 2),
     ]
     return [
@@ -120,8 +120,17 @@ def leaderboard_columns(results: Results) -> list[Column[ModelResult]]:
     ]
 
 
-def _name(result: ModelResult, name: str) -> Cell:
-    return [Span("✗ ", "bad"), name] if result.stopped else name
+def _name(result: ModelResult, name: str) -> Callable[[int], Cell]:
+    """Shortened in the middle, since models of one family differ at the end."""
+    mark = Span("✗ " if result.stopped else "", "bad")
+
+    def within(width: int) -> Cell:
+        room = width - len(mark.text)
+        if len(name) <= room:
+            return [mark, name]
+        return [mark, f"{name[: room // 3]}…{name[len(name) - (room - room // 3 - 1) :]}"]
+
+    return within
 
 
 def _errors(result: ModelResult) -> Cell:

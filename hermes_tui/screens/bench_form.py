@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from hermes_tui.engines.bench import simulation, wording
 from hermes_tui.engines.bench.choices import model_choices
@@ -164,7 +162,7 @@ def _prompts(workspace: Workspace, source: str, text: str) -> PromptSet:
         raise UserError(
             "Name a file with one prompt to a line, or take prompts from your history or the samples."
         )
-    return read_prompts(Path(os.path.expanduser(text)))  # noqa: PTH111 - Path raises on ~nobody
+    return read_prompts(text)
 
 
 async def _confirm(view: View, plan: Plan, agreed: list[Plan], *, shows_prompts: bool = False) -> bool:

@@ -152,7 +152,7 @@ class RunView(Drilldown):
             shows_plot = self.run.state != "running" and bool(self._plotted)
         has_room = self._has_room_for_both
         self.grid.display = has_room or not shows_plot
-        self.plot.display = (has_room or shows_plot) and self.run.kind == "prompts"
+        self.plot.display = has_room or shows_plot
         self.notes.display = bool(self._notes)
         self.notes.can_focus = self.notes.natural_height(self.size.width) > _MOST_NOTE_LINES
         self.shell.restore_focus(self)
@@ -183,7 +183,10 @@ class RunView(Drilldown):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.tab.allows(action, self.run) and (action != "view" or not self._has_room_for_both)
+        if action == "view":
+            return not self._has_room_for_both
+        has_gaps = action == "resume" and any(trial.outcome.retry for trial in self._trials.values())
+        return self.tab.allows(action, self.run, has_gaps=has_gaps)
 
     def action_answers(self) -> None:
         if self._rounds:

@@ -111,7 +111,7 @@ def test_faults_are_counted_by_kind_and_unknown_is_never_zero(tmp_path):
     prompts = [{"prompt": text, "expect": "fine"} for text in (*rules, "plain")]
     with ModelServer(on_message(rules, "Fine.")) as server:
         report = bench(
-            tmp_path, server, "--timeout", 2, "--retries", 1, "--parallel", 6, prompts=prompts, models=[MINI]
+            tmp_path, server, "--timeout", 3, "--retries", 1, "--parallel", 6, prompts=prompts, models=[MINI]
         ).json
     [row], trials = report["rows"], {trial["prompt_id"]: trial for trial in report["trials"]}
     assert row["errors_by_kind"] == {"cut_off": 1, "timeout": 1, "server": 1, "bad_request": 1}
@@ -229,6 +229,15 @@ def test_a_dry_run_sends_and_stores_nothing_and_its_ceiling_holds(tmp_path):
     assert estimate["totals"]["requests"] == len(server.requests) == 8
     assert estimate["totals"]["cost_usd"] == pytest.approx(server.cost, rel=0.1)
     assert estimate["totals"]["max_cost_usd"] >= server.cost
+
+
+def test_an_estimate_needs_no_key_and_says_which_is_missing(tmp_path):
+    (tmp_path / "p.txt").write_text("Hello")
+    outcome = run(
+        "benchmark", "run", "--prompts", tmp_path / "p.txt", "--models", MINI, "--dry-run", "--json"
+    )
+    assert outcome.json["totals"]["cost_usd"] == pytest.approx(300 * 0.6e-6, rel=0.01)
+    assert "OPENAI_API_KEY" in outcome.err
 
 
 @pytest.mark.parametrize(

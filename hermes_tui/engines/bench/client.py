@@ -19,6 +19,7 @@ from hermes_tui.engines.bench.models import Model
 from hermes_tui.engines.bench.replies import FATAL, PASSING, Question, Reply, read_body, refusal
 from hermes_tui.engines.bench.runner import Meter
 from hermes_tui.engines.bench.trials import Purpose
+from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.observations import public_url
 from hermes_tui.engines.proxy import metering
 from hermes_tui.engines.proxy.upstream import is_loopback
@@ -44,16 +45,24 @@ class Client:
     def __init__(self, model: Model, costs: Costs, *, timeout: float = 120, retries: int = 3) -> None:
         self.model = model
         self._costs, self._timeout, self._retries = costs, timeout, retries
-        root = httpx.URL(model.base_url)
         path = "/messages" if model.api == "anthropic" else "/chat/completions"
-        self._url = root.copy_with(path=root.path.rstrip("/") + path)
-        self._http = httpx.AsyncClient(
-            headers=self._headers(),
-            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=60),
-            verify=_tls() if root.scheme == "https" else False,
-            trust_env=not is_loopback(root.host),
-        )
+        try:
+            root = httpx.URL(model.base_url)
+            self._url = root.copy_with(path=root.path.rstrip("/") + path)
+            self._http = httpx.AsyncClient(
+                headers=self._headers(),
+                timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+                limits=httpx.Limits(
+                    max_connections=None, max_keepalive_connections=None, keepalive_expiry=60
+                ),
+                verify=_tls() if root.scheme == "https" else False,
+                trust_env=not is_loopback(root.host),
+            )
+        except (httpx.InvalidURL, ValueError, ImportError):  # their messages may quote a password
+            raise UserError(
+                f"{model.name}: {public_url(model.base_url)} cannot be asked. "
+                "Check that address, and any proxy in HTTPS_PROXY or ALL_PROXY."
+            ) from None
         self._limit_field = "max_completion_tokens" if root.host == "api.openai.com" else "max_tokens"
         self._asks_for_usage = True
         self._quiet_until = 0.0

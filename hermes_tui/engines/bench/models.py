@@ -64,13 +64,22 @@ def split_models(lists: Iterable[str]) -> tuple[str, ...]:
 
 
 class Resolver:
-    """With `base_url`, every model is asked there, with the key in the variable `key_env` if one is named."""
+    """With `base_url`, every model is asked there, with the key in the variable `key_env` if one is named.
+
+    Without `needs_keys`, as for an estimate, a missing key is only a note.
+    """
 
     def __init__(
-        self, profile: Profile, pricer: Pricer, *, base_url: str | None = None, key_env: str | None = None
+        self,
+        profile: Profile,
+        pricer: Pricer,
+        *,
+        base_url: str | None = None,
+        key_env: str | None = None,
+        needs_keys: bool = True,
     ) -> None:
         self.providers = read_providers(profile)
-        self._profile, self._pricer = profile, pricer
+        self._profile, self._pricer, self._needs_keys = profile, pricer, needs_keys
         if key_env and not base_url:
             raise UserError("--api-key-env names the key for --base-url. Give both, or neither.")
         self._given = self._provider_at(base_url, key_env) if base_url else None
@@ -102,14 +111,14 @@ class Resolver:
         openrouter = self.providers["openrouter"]
         vendor, bare = names.split_vendor(names.normal(name))
         is_sold = any(listed.startswith(f"{vendor}/") for listed in self._openrouter_ids)
-        if openrouter.api_key and (is_sold or name in openrouter.models):
+        is_sold = is_sold or name in openrouter.models
+        if is_sold and (openrouter.api_key or not keyless):
             listed = self._on_openrouter(f"{vendor}/{bare}") or name
             why = f", since {keyless.key_name} is not set" if keyless else ""
             return self._model(name, openrouter, listed, f"{name} goes through OpenRouter{why}.")
         if keyless:
-            raise self._no_key(name, keyless, " or OPENROUTER_API_KEY" if is_sold else "")
-        if is_sold:
-            raise self._no_key(name, openrouter)
+            either = replace(keyless, key_name=f"{keyless.key_name} or {openrouter.key_name}")
+            return self._model(name, either if is_sold else keyless, name.partition("/")[2])
         raise UserError(
             f"{name}: this names no provider. Write provider/model, with one of "
             f"{', '.join(map(clean, self.providers))}; or give the server's address with --base-url."
@@ -117,7 +126,12 @@ class Resolver:
 
     def _model(self, name: str, provider: Provider, model_id: str, note: str = "") -> Model:
         if not provider.is_usable:
-            raise self._no_key(name, provider)
+            note = (
+                f"{name}: there is no key for {provider.name}. "
+                f"Set {provider.key_name} in {self._profile.path / '.env'} or in the environment."
+            )
+            if self._needs_keys:
+                raise UserError(note)
         if not origin(provider.base_url):
             address = clean(public_url(provider.base_url))
             raise UserError(f"{name}: {address} is not an HTTP address. Mend it in Hermes's config or .env.")
@@ -126,12 +140,6 @@ class Resolver:
             raise UserError(f"{name}: {provider.key_name} holds characters that no key has. Paste it again.")
         return Model(
             name, provider.name, model_id, provider.base_url, key, provider.key_name, provider.api, note
-        )
-
-    def _no_key(self, name: str, provider: Provider, other: str = "") -> UserError:
-        return UserError(
-            f"{name}: there is no key for {provider.name}. "
-            f"Set {provider.key_name}{other} in {self._profile.path / '.env'} or in the environment."
         )
 
     def _provider_at(self, address: str, key_env: str | None) -> Provider:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from hermes_tui.engines.bench import simulation
 from hermes_tui.engines.bench.plan import Settings, make_plan, new_run
 from hermes_tui.engines.bench.replies import Reply
-from hermes_tui.engines.bench.results import total
 from hermes_tui.engines.bench.store import Charge, Store, store_path
 from hermes_tui.engines.bench.trials import Run, Spend, Trial
 from hermes_tui.engines.errors import UserError
@@ -25,10 +24,7 @@ class RunRow(NamedTuple):
 
 def run_rows(store: Store) -> list[RunRow]:
     """Newest first."""
-    return [
-        RunRow(run, store.count(run.id), total(charge.spend for charge in store.charges(run.id)))
-        for run in store.runs()
-    ]
+    return [RunRow(run, store.count(run.id), store.spent(run.id)) for run in store.runs()]
 
 
 def open_store(workspace: Workspace, now: float) -> Store:

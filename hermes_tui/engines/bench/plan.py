@@ -178,7 +178,9 @@ def prompts_of(run: Run) -> dict[str, Prompt]:
     }
 
 
-def make_plan(workspace: Workspace, store: Store, run: Run, settings: Settings | None = None) -> Plan:
+def make_plan(
+    workspace: Workspace, store: Store, run: Run, settings: Settings | None = None, *, needs_keys: bool = True
+) -> Plan:
     """For a new run or a stored one. It sends nothing, and raises a `UserError` for what would not work."""
     settings = settings or settings_of(run)
     _check(run, settings)
@@ -189,7 +191,9 @@ def make_plan(workspace: Workspace, store: Store, run: Run, settings: Settings |
         models = {name: simulation.model_at(name) for name in run.models}
     else:
         profile = workspace.home.profile(settings.profile)
-        resolver = Resolver(profile, pricer, base_url=settings.base_url, key_env=settings.api_key_env)
+        resolver = Resolver(
+            profile, pricer, base_url=settings.base_url, key_env=settings.api_key_env, needs_keys=needs_keys
+        )
         models = {name: resolver.resolve(name) for name in run.models}
     notes = [model.note for model in models.values() if model.note]
     endpoints = {name: model.route.base_url for name, model in models.items()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -22,7 +23,8 @@ REGEX_SECONDS = 5
 
 _FIELDS = ("prompt", "system", "expect", "expect_regex")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_JSON_LINE = re.compile(r'^[ \t]*\{.*"prompt"\s*:', re.MULTILINE | re.IGNORECASE)
+_JSON_LINE = re.compile(r'^[ \t[]*\{.*"prompt"\s*:', re.MULTILINE | re.IGNORECASE)
+_JSON_LIST = re.compile(r'\s*\[\s*[{"]')
 _EXAMPLE = 'Write one object to a line, such as {"prompt": "2 + 2?", "expect": "4"}.'
 _SEARCH = "import json, re, sys; print(int(bool(re.search(*json.load(sys.stdin)))))"
 
@@ -84,8 +86,9 @@ def _matches(pattern: str, answer: str) -> bool | None:
         return None
 
 
-def read_prompts(path: Path) -> PromptSet:
+def read_prompts(name: str | Path) -> PromptSet:
     """One prompt to a line, as text or as JSON. Any fault is a `UserError` that names its line."""
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path raises on ~nobody
     text = read_text(path, MAX_FILE_BYTES)
     lines = [(number, line.strip().lstrip("\ufeff")) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in lines if line]
@@ -120,7 +123,7 @@ def from_history(workspace: Workspace, count: int) -> PromptSet:
 
 
 def _entries(path: Path, text: str, lines: Sequence[tuple[int, str]]) -> Iterator[tuple[str, dict[str, Any]]]:
-    if path.suffix.lower() == ".json" and text.lstrip().startswith("["):
+    if _JSON_LIST.match(text):
         found = ((f"{path}, entry {number}", entry) for number, entry in enumerate(_parse(path, 1, text), 1))
     else:
         found = ((f"{path}, line {number}", _parse(path, number, line)) for number, line in lines)

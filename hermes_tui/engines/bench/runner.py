@@ -115,8 +115,7 @@ class Runner:
         )
 
     def _open_slots(self) -> list[Slot]:
-        for charge in self.store.charges(self._run.id):
-            self._budget.charge(charge.spend)
+        self._budget.charge(self.store.spent(self._run.id))
         stored = self.store.trials(self._run.id)
         self._trials = {trial.slot: trial for trial in stored if not trial.outcome.retry}
         slots = [slot for slot in self._run.slots() if slot not in self._trials]

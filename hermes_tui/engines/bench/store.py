@@ -60,6 +60,7 @@ class Store:
         self.path = path
         self._db: sqlite3.Connection | None = None
         self._lock = threading.Lock()
+        self._spent: dict[str, tuple[int, Spend]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -121,7 +122,18 @@ class Store:
         ]
 
     def count(self, run_id: str) -> int:
-        return sum(found for (found,) in self._read("SELECT count(*) FROM trials WHERE run = ?", (run_id,)))
+        """The trials that a resumed run would not do again."""
+        query = "SELECT count(*) FROM trials WHERE run = ? AND NOT json_extract(outcome, '$.retry')"
+        return sum(found for (found,) in self._read(query, (run_id,)))
+
+    def spent(self, run_id: str) -> Spend:
+        """All of a run's charges. They are only ever added to, so each is read once."""
+        seen, spend = self._spent.get(run_id, (0, Spend()))
+        query = "SELECT rowid, spend FROM charges WHERE run = ? AND rowid > ? ORDER BY rowid"
+        for place, text in self._read(query, (run_id, seen)):
+            seen, spend = place, spend.plus(_spend(text))
+        self._spent[run_id] = seen, spend
+        return spend
 
     def charges(self, run_id: str) -> list[Charge]:
         rows = self._read("SELECT * FROM charges WHERE run = ? ORDER BY rowid", (run_id,))

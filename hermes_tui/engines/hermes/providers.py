@@ -169,5 +169,7 @@ def origin(address: str) -> tuple[str, str, int] | None:
         port = parts.port or {"http": 80, "https": 443}[parts.scheme]
     except (ValueError, KeyError):
         return None
+    if not address.isprintable() or " " in parts.netloc:
+        return None
     host = "127.0.0.1" if parts.hostname == "localhost" else parts.hostname
     return (parts.scheme, host, port) if host and parts.scheme in ("http", "https") else None

@@ -68,6 +68,10 @@ def test_empty_and_overlong_files_are_refused(tmp_path):
         read(tmp_path, "a\n" * 10_001, "p.txt")
 
 
+def test_a_json_list_is_read_too(tmp_path):
+    assert read(tmp_path, '[\n {"prompt": "a"},\n "b"\n]', "p.json").prompts == (Prompt("a"), Prompt("b"))
+
+
 def test_a_misspelt_field_is_pointed_out(tmp_path):
     assert "expected" in read(tmp_path, '{"prompt": "a", "expected": "b"}').warnings[0]
 

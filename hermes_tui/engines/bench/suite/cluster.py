@@ -9,7 +9,7 @@ import asyncio
 import json
 import uuid
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from typing import Any
 from hermes_tui import __version__
 from hermes_tui.engines.bench.budget import OverBudget
 from hermes_tui.engines.bench.runner import Meter
-from hermes_tui.engines.bench.suite.cluster_worker import Delivery, Order, run_order, spend_from
+from hermes_tui.engines.bench.suite.cluster_worker import POLL_SECONDS, Delivery, Order, run_order, spend_from
 from hermes_tui.engines.bench.suite.plan import SuiteSettings
 from hermes_tui.engines.bench.suite.results import empty_folder, write_result
 from hermes_tui.engines.bench.suite.task import Task, write_files
@@ -25,7 +25,6 @@ from hermes_tui.engines.bench.trials import Outcome, Slot, Spend
 from hermes_tui.engines.errors import UserError
 
 _CONNECT_SECONDS = 15
-_QUIET_SECONDS = 0.5
 
 
 @dataclass
@@ -129,10 +128,10 @@ class Cluster:
             # The dead are named first and settled last, so that all they had reported is counted.
             before = dict(self._holds)
             alive = await self._client.nthreads()
-            with suppress(TimeoutError):
-                while True:
-                    self._take(json.loads(await self._inbox.get(timeout=_QUIET_SECONDS)))
+            for message in await self._inbox.get(batch=True):
+                self._take(json.loads(message))
             self._settle([name for name, hold in before.items() if hold.worker not in alive])
+            await asyncio.sleep(POLL_SECONDS)
 
     def _take(self, message: dict[str, Any]) -> None:
         order, name = message["order"], message.get("hold", "")

@@ -7,7 +7,7 @@ import json
 import uuid
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -29,7 +29,8 @@ from hermes_tui.engines.workspace import Workspace
 Delivery = tuple[Outcome | None, tuple[SeedFile, ...]]
 """The outcome, or None if the budget ran out, and the files of the results folder."""
 
-_POLL_SECONDS = 0.5
+POLL_SECONDS = 0.1
+"""The queues are polled, because the scheduler logs a traceback for every wait that times out."""
 _machines: dict[str, Machine] = {}
 
 
@@ -112,10 +113,12 @@ class _RemoteMeter(Meter):
     async def listen(self) -> None:
         """Takes the caller's answers for as long as it wants the trial."""
         while (state := self._worker.state.tasks.get(self._key)) and state.state != "cancelled":
-            with suppress(TimeoutError):
-                name, is_granted = json.loads(await asyncio.to_thread(self._replies.get, _POLL_SECONDS))
-                if not self._asked[name].done():
-                    self._asked[name].set_result(is_granted)
+            await asyncio.sleep(POLL_SECONDS)
+            if not all(answer.done() for answer in self._asked.values()):
+                for reply in await asyncio.to_thread(self._replies.get, batch=True):
+                    name, is_granted = json.loads(reply)
+                    if not self._asked[name].done():
+                        self._asked[name].set_result(is_granted)
 
     def _tell(self, kind: str, **facts: object) -> None:
         self._post.submit(self._caller.put, json.dumps({"kind": kind, "order": self._key, **facts}))

@@ -270,7 +270,8 @@ def _notes(
         if one.spend.unpriced and one.mean_cost_usd is not None
     ]
     notes += [
-        f"The run is {wording.state(run)}. Go on with `hermes-tui benchmark suite --resume {run.id}`."
+        f"The run is {wording.state(run)}. Go on with `hermes-tui benchmark suite --resume {run.id}"
+        f"{' --budget USD' * (run.state == 'over_budget')}`."
         for run in runs
         if run.state not in ("finished", "running")
     ]

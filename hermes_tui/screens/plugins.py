@@ -37,6 +37,7 @@ _STATES = {
     "active": Span("✓ active", "good"),
     "broken": Span("✗ broken", "bad"),
     "conditional": Span("? conditional", "warn"),
+    "never loaded": Span("✗ never loaded", "bad"),
     "only declared": Span("✗ only declared", "bad"),
 }
 
@@ -123,6 +124,11 @@ class PluginsTab(Tab):
             key=lambda r: (r[0].plugin, r[0].toolset, r[0].tool),
             on_open=lambda r: self._open(r[0].plugin),
         )
+        self._tables: dict[str, Widget] = {
+            "plugin": self.plugins,
+            "hook": self.hooks,
+            "toolset": self.toolsets,
+        }
         self.note = Lines()
         self.note.styles.dock = "bottom"
 
@@ -134,7 +140,7 @@ class PluginsTab(Tab):
         self.set_interval(WATCH_SECONDS, self._watch)
 
     def first_focus(self) -> Widget:
-        return {"plugin": self.plugins, "hook": self.hooks, "toolset": self.toolsets}[self.by]
+        return self._tables[self.by]
 
     @property
     def _workspace(self) -> Workspace:
@@ -160,7 +166,7 @@ class PluginsTab(Tab):
                     view.reload()
 
         if self.audit and (view is self or isinstance(view, PluginView)) and not view.busy:
-            self.run_worker(look, group="watch", exclusive=True, exit_on_error=False)
+            self.run_worker(look, group="watch", exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
 
     async def load(self) -> None:
         audit = await self.current_audit()
@@ -189,7 +195,9 @@ class PluginsTab(Tab):
                 notes.append(
                     [
                         Span("✓ ", "good"),
-                        muted(f"{plural(hidden, 'healthy plugin')} came with Hermes: b shows them."),
+                        muted(
+                            f"{plural(hidden, 'healthy plugin')} came with Hermes {audit.contract.version}: b shows them."
+                        ),
                     ]
                 )
         elif self.by == "hook":
@@ -201,7 +209,7 @@ class PluginsTab(Tab):
             self.toolsets.empty = nothing or "No plugin has tools. Press v for the other views."
             self.toolsets.show(_grouped([row for row in self._tools if row.plugin in audit]), reset=reset)
             notes.append(muted("Tokens: about what the schemas add to each request that offers them."))
-        for table, name in zip((self.plugins, self.hooks, self.toolsets), VIEWS, strict=True):
+        for name, table in self._tables.items():
             table.display = name == self.by
         self.preview.display = self.by == "plugin" and bool(self.plugins.total)
         is_guessed = not audit.has_hermes and not self.context.workspace.demo
@@ -224,8 +232,7 @@ class PluginsTab(Tab):
                 Span(f"/{self.text}", "accent") if self.text else "",
                 Span(f"{totals['broken']} broken", "bad") if totals["broken"] else "",
                 Span(f"{totals['unknown']} unknown", "warn") if totals["unknown"] else "",
-                muted(f"{totals['enabled']} of {totals['total_plugins']} enabled"),
-                muted(f"Hermes {audit.contract.version}"),
+                muted(f"{totals['enabled']} of {totals['total_plugins']} on"),
             ]
         )
 

@@ -181,8 +181,10 @@ class Callbacks:
         return [fault.softened("The plugin catches this, and goes on.") for fault in hidden[:1]], result
 
     def _failure(self, raised: Raised, role: str, code: str, given: Arguments) -> list[Finding]:
-        if raised.is_deliberate or raised.fault.severity != "error":
+        if raised.is_deliberate:
             return []
+        if raised.fault.severity != "error":
+            return [raised.fault]
         if not (raised.function and raised.is_at_entry):
             return [replace(raised.fault, message=f"{raised.fault.message} So every call of {role} fails.")]
         if code == "command_signature":
@@ -226,6 +228,7 @@ class Callbacks:
                 handler,
                 _schema(values.get("schema")),
                 walk.truth(values.get("override")) is not False,
+                is_gated=values.get("check_fn") is not None,
             )
         ]
 
@@ -325,9 +328,13 @@ class Callbacks:
         if isinstance(value, Class):
             message = f"`{each.method}` is given the class `{value.name}`, not an instance, and ignores it."
             self._report("provider_invalid", each.site, message, f"Pass `{value.name}()`.")
-        elif kind_of(value) or (
-            isinstance(value, Instance)
-            and all(isinstance(a, Class) and a.name != base for a in self.walk.lineage(value.cls))
+        elif (
+            kind_of(value)
+            or isinstance(value, Record)
+            or (
+                isinstance(value, Instance)
+                and all(isinstance(a, Class) and a.name != base for a in self.walk.lineage(value.cls))
+            )
         ):
             message = f"`{each.method}` ignores what it is given, which is not a `{base}`."
             self._report("provider_invalid", each.site, message, f"Derive the class from Hermes's `{base}`.")

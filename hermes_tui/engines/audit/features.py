@@ -33,6 +33,8 @@ class Tool:
     schema: Mapping[str, Any] | None = None
     """With empty text in place of what is computed; `None` if all of it is."""
     overrides: bool = False
+    is_gated: bool = False
+    """It is offered only while its `check_fn` is true."""
 
 
 @dataclass

@@ -141,6 +141,7 @@ def promise_findings(candidate: Candidate, features: Features, world: World) -> 
     handlers = declared_hooks(manifest)
     registered = {each.event for each in (*features.hooks, *features.middleware)}
     is_judged = candidate.loader == "general" and features.has_loaded and features.is_complete
+    functions = {re.split("[:.]", each.name)[-1] for each in features.hooks}
     absent = []
     for hook in dict.fromkeys([*names_in(manifest.get("hooks")), *names_in(manifest.get("provides_hooks"))]):
         is_lost = is_judged and hook not in registered
@@ -164,9 +165,11 @@ def promise_findings(candidate: Candidate, features: Features, world: World) -> 
                 message,
                 real_hook(hook, contract.hooks),
             )
+        is_attached = any(re.split("[:.]", each)[-1] in functions for each in handlers.get(hook, ()))
+        is_served = not is_real and (is_attached or contract.never_fired.get(hook) in registered)
         if (
             is_lost
-            and not unfound
+            and not (unfound or is_served)
             and (is_real or hook in handlers)
             and not _is_misspelt(features, contract.hooks)
         ):

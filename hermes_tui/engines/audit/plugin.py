@@ -37,6 +37,16 @@ class Draft:
     is_named: bool = False
     logged: list[LoggedError] = field(default_factory=list)
 
+    @property
+    def is_reached(self) -> bool:
+        """Hermes gets as far as running its code."""
+        is_found = self.candidate.is_discovered or self.candidate.loader != "general"
+        return (
+            self.status == "enabled"
+            and is_found
+            and all(each.code != "kind_misrouted" for each in self.findings)
+        )
+
     def result(self, world: World, profile: str) -> PluginResult:
         candidate, features = self.candidate, self.features
         hooks: dict[str, list[str]] = {}
@@ -63,6 +73,7 @@ class Draft:
             hook_handlers_found=hooks,
             toolsets_provided=manifest.declared_toolsets(candidate.manifest) | toolsets,
             logged=tuple(self.logged),
+            is_reached=self.is_reached,
             is_named=self.is_named or candidate.source == CONFIG,
         )
 

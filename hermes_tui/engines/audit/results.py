@@ -35,6 +35,8 @@ class PluginResult:
     """Each hook's handlers: those that the code registers, and those of the manifest that exist."""
     toolsets_provided: Mapping[str, list[str]] = field(default_factory=dict)
     logged: tuple[LoggedError, ...] = ()
+    is_reached: bool = False
+    """Hermes gets as far as running its code."""
     is_named: bool = False
     """The config enables or selects it, if only by a wrong name."""
 
@@ -72,7 +74,7 @@ class PluginResult:
     @property
     def headline(self) -> str:
         """Its worst finding, or else what it is for."""
-        messages = [each.message for each in (*self.findings, *self.logged[::-1])]
+        messages = [each.message for each in self.findings] + [each.message for each in self.logged[::-1]]
         return messages[0] if messages else self.field_text("description")
 
     def field_text(self, name: str) -> str:
@@ -207,7 +209,7 @@ class Audit(Mapping[str, PluginResult]):
         for label, each in self.items():
             for handler in (*each.features.hooks, *each.features.middleware):
                 state = _state(each, handler)
-                is_called = each.is_enabled and handler.event in {
+                is_called = each.is_reached and handler.event in {
                     *self.contract.hooks,
                     *self.contract.middleware,
                 }
@@ -234,7 +236,10 @@ class Audit(Mapping[str, PluginResult]):
     def tool_uses(self) -> list[ToolUse]:
         uses = []
         for label, each in self.items():
-            uses += [ToolUse(label, tool, _state(each, tool.handler)) for tool in each.features.tools]
+            uses += [
+                ToolUse(label, tool, _state(each, tool.handler, is_gated=tool.is_gated))
+                for tool in each.features.tools
+            ]
             attached, site = {tool.name for tool in each.features.tools}, Site(Path(each.plugin_path))
             for toolset, names in each.toolsets_provided.items():
                 declared = (
@@ -267,7 +272,10 @@ class Audit(Mapping[str, PluginResult]):
         }
 
 
-def _state(result: PluginResult, handler: Handler) -> str:
+def _state(result: PluginResult, handler: Handler, *, is_gated: bool = False) -> str:
     if not handler.is_sound:
         return "broken"
-    return result.status if not result.is_enabled else "active" if handler.is_sure else "conditional"
+    if not result.is_reached:
+        return "never loaded" if result.is_enabled else result.status
+    loads_on_use = result.source == "bundled" and result.kind == "platform"
+    return "conditional" if is_gated or loads_on_use or not handler.is_sure else "active"

@@ -203,7 +203,7 @@ def settle_names(drafts: list[Draft], world: World) -> None:
     tools: dict[str, tuple[Draft, Tool]] = {}
     commands: dict[str, tuple[Draft, Handler]] = {}
     for draft in drafts:
-        is_loaded = draft.status == "enabled" and draft.candidate.is_discovered
+        is_loaded = draft.is_reached
         for tool in list(draft.features.tools):
             toolset = world.contract.tools.get(tool.name)
             if (

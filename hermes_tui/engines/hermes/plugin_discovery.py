@@ -200,11 +200,12 @@ def _read_manifest(candidate: Candidate, path: Path) -> None:
         candidate.flaw = error.flaw
         return
     name = candidate.manifest.get("name", candidate.name)
-    if isinstance(name, str):
-        candidate.name = name or candidate.name
+    if isinstance(name, str) and name:
+        candidate.name = name
     elif "/" not in candidate.place or isinstance(name, dict | list):
         remedy = f'Write `name: "{candidate.name}"`, with the quotes.'
-        candidate.flaw = Flaw("its `name` is not text", remedy, candidate.line_of("name"))
+        cause = "its `name` is not text, which can stop later plugins too" if name else "its `name` is empty"
+        candidate.flaw = Flaw(cause, remedy, candidate.line_of("name"))
 
 
 def _kind(candidate: Candidate) -> str:

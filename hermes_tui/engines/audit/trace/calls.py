@@ -143,6 +143,7 @@ class Calls(Objects):
 
     def pass_over(self, given: Arguments) -> Value:
         """A call that can't be followed."""
+        self.unfollowed += 1
         for value in given.all():
             if value is self.context:
                 self.has_lost_context = True
@@ -247,6 +248,8 @@ class Calls(Objects):
             self.call(self.bound(made(maker.scope.names["__init__"]), instance), given)
         elif maker or cls.fields:
             self._fill_fields(instance, line, given)
+        elif given.all() and self.member(cls, "__new__") is MISSING:
+            raise self.mistake("TypeError", f"`{cls.name}` takes no arguments", "Give it an `__init__`.")
         else:
             self.pass_over(given)
         return instance
@@ -259,6 +262,12 @@ class Calls(Objects):
         is_plain = cls.is_dataclass and all(isinstance(each, Class) and not each.is_altered for each in line)
         if is_plain and (extra := [name for name in given.keywords if name not in fields]):
             raise self.mistake("TypeError", f"`{cls.name}` does not accept {listed(extra)}")
+        rest = [] if given.is_open or not is_plain else fields[len(given.positional) :]
+        absent = [name for name in rest if name not in given.keywords and self.member(cls, name) is MISSING]
+        if absent and not any(
+            word in cls.scope.module.text for word in ("ClassVar", "KW_ONLY", "kw_only", "init=")
+        ):
+            raise self.mistake("TypeError", f"`{cls.name}` needs {listed(absent)}, which it is not given")
         for name in fields:
             default = self.member(cls, name)
             if isinstance(default, Native):

@@ -7,7 +7,9 @@ import re
 from functools import partial
 from pathlib import Path
 
+from hermes_tui.engines.audit.findings import unset_variable
 from hermes_tui.engines.audit.trace.calls import Calls
+from hermes_tui.engines.audit.trace.state import Raised, exception_kinds
 from hermes_tui.engines.audit.trace.values import (
     CONSTANTS,
     MAX_ITEMS,
@@ -141,7 +143,7 @@ class Containers(Calls):
             self.gambles += default is MISSING
             return Unknown(str) if isinstance(default, str) else UNKNOWN
         if default is MISSING:
-            raise self.mishap("KeyError", name)
+            raise Raised(exception_kinds("KeyError"), unset_variable(name, self.site, "This line fails"))
         return default
 
     def _held(self, container: Items | Table, value: Value) -> Value:
@@ -276,7 +278,7 @@ class Containers(Calls):
     def path_method(self, path: Path, name: str, given: Arguments) -> Value:
         try:
             if name in _PATH_METHODS:
-                return getattr(path, name)(*concrete(Items(given.positional)))
+                return getattr(path, name)(*map(os.fspath, concrete(Items(given.positional))))
             if name in ("read_text", "read_bytes"):
                 return self.read_file(path)
             if name == "open":

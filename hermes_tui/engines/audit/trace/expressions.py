@@ -102,7 +102,9 @@ class Expressions(Containers):
                 self.extend(yields, Items([value]) if isinstance(node, ast.Yield) else value)
         return UNKNOWN
 
-    def narrowed(self, test: ast.expr, ways: list[Callable[[], ResultT]]) -> list[Callable[[], ResultT]]:
+    def narrowed(
+        self, test: ast.expr, ways: Sequence[Callable[[], ResultT]]
+    ) -> Sequence[Callable[[], ResultT]]:
         """The ways for a true and a false test, each knowing what the test has ruled out for a name."""
         name = _tested_name(test)
         value = self.scope.names.get(name)
@@ -202,7 +204,8 @@ class Expressions(Containers):
         rest = partial(self._first_that, wanted, nodes[1:])
         if truth is not None:
             return rest()
-        others = self.fork([lambda: MISSING, rest])[1:]
+        ways: list[Callable[[], Value]] = [lambda: MISSING, rest]
+        others = self.fork(ways)[1:]
         if isinstance(value, Either | Items | Table) and wanted:
             kept = [each for each in getattr(value, "options", [value]) if self.truth(each) is not False]
             return either([*kept, *others])
@@ -279,7 +282,7 @@ class Expressions(Containers):
             raise self.mishap(type(error).__name__, str(error)) from None
 
     def _text(self, node: ast.JoinedStr) -> Value:
-        parts = []
+        parts: list[Value] = []
         for part in node.values:
             value = self.evaluate(part.value if isinstance(part, ast.FormattedValue) else part)
             is_styled = isinstance(part, ast.FormattedValue) and (part.format_spec or part.conversion != -1)
@@ -324,7 +327,7 @@ class Expressions(Containers):
             loop(node.generators, first)
         finally:
             self.scope = outside
-        for each in ast.walk(node) if ":=" in getattr(outside.module.source, "text", "") else ():
+        for each in ast.walk(node) if ":=" in outside.module.text else ():
             if isinstance(each, ast.NamedExpr):
                 self.assign(each.target, UNKNOWN)
         return result

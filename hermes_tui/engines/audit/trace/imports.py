@@ -69,7 +69,7 @@ class Imports(State):
 
     def load(self, name: str, location: Location, *, is_library: bool = False) -> Module:
         trusted = self.trusted or is_library
-        source = location.file and self.world.sources.read(location.file, trusted=trusted)
+        source = self.world.sources.read(location.file, trusted=trusted) if location.file else None
         module = Module(name, source, location.folders)
         module.is_library, module.is_open = is_library, not (source or location.folders)
         known = self._libraries if is_library else self.modules
@@ -328,12 +328,19 @@ class Imports(State):
         raise self.fault("ImportError", "import_broken", message, fix)
 
     def import_everything(self, module: Value) -> None:
+        if isinstance(module, External) and not (self.trusted or self.scope.module.is_library):
+            module = self.opened(module) if module.name.partition(".")[0] not in HERMES_MODULES else module
         if not isinstance(module, Module):
             self.scope.is_open = True
             return
         exported = module.names.get("__all__")
         if isinstance(exported, Items) and all(isinstance(name, str) for name in exported.values):
-            self.scope.names |= {name: self.import_from(module, name) for name in exported.values}
+            self.scope.names |= {
+                name: UNKNOWN
+                if module.is_library and name not in module.names
+                else self.import_from(module, name)
+                for name in exported.values
+            }
             self.scope.is_open |= exported.is_open
         else:
             self.scope.names |= {name: value for name, value in module.names.items() if name[0] != "_"}

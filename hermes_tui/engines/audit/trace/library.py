@@ -130,6 +130,28 @@ def _enumerate(walk: Statements, given: Arguments) -> Value:
     )
 
 
+@stands_for("map")
+def _map(walk: Statements, given: Arguments) -> Value:
+    items = walk.iterate(given.get(1))
+    if not items.is_exact or len(given.all()) != 2:
+        return walk.pass_over(given)
+    return walk.new(Items([walk.call(given.get(0), Arguments([each])) for each in items.values]))
+
+
+@stands_for("dir")
+def _dir(walk: Statements, given: Arguments) -> Value:
+    value = given.get(0)
+    return Items(value.attributes, tuple) if isinstance(value, Record) and not value.is_open else UNKNOWN
+
+
+@stands_for("inspect.signature")
+def _signature(walk: Statements, given: Arguments) -> Value:
+    if not isinstance(method := given.get(0), Native) or not (signature := method.signature):
+        return UNKNOWN
+    names = (each.arg for each in (*signature.args, *signature.kwonlyargs))
+    return Record("signature", {"parameters": Table(dict.fromkeys(names, UNKNOWN))})
+
+
 @stands_for("len")
 def _len(walk: Statements, given: Arguments) -> Value:
     value = given.get(0)
@@ -229,9 +251,7 @@ def _exit(walk: Statements, given: Arguments) -> Value:
     raise walk.exit()
 
 
-@stands_for(
-    "print", "id", "type", "dir", "vars", "weakref.ref", "logging.debug", "logging.info", "logging.warning"
-)
+@stands_for("print", "id", "type", "vars", "weakref.ref", "logging.debug", "logging.info", "logging.warning")
 def _harmless(walk: Statements, given: Arguments) -> Value:
     return UNKNOWN
 
@@ -243,7 +263,8 @@ def _logger(walk: Statements, given: Arguments) -> Value:
 
 
 def _binding(binding: str, walk: Statements, given: Arguments) -> Value:
-    return replace(function, binding=binding) if isinstance(function := given.get(0), Function) else UNKNOWN
+    value = given.get(0)
+    return replace(value, binding=binding) if isinstance(value, Function) else UNKNOWN
 
 
 for _name in ("staticmethod", "classmethod", "property"):
@@ -310,6 +331,11 @@ def _field(walk: Statements, given: Arguments) -> Value:
 @stands_for("types.SimpleNamespace")
 def _namespace(walk: Statements, given: Arguments) -> Value:
     return Record("namespace", dict(given.keywords))
+
+
+@stands_for("object")
+def _object(walk: Statements, given: Arguments) -> Value:
+    return Record("object", {})
 
 
 @stands_for("contextlib.suppress")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from hermes_tui.engines.audit.trace.imports import install_command
 from hermes_tui.engines.audit.trace.library import stands_for
 from hermes_tui.engines.audit.trace.statements import Statements
 from hermes_tui.engines.audit.trace.values import (
@@ -75,6 +76,24 @@ def _find_spec(walk: Statements, given: Arguments) -> Value:
     if top in packages.standard_library or packages.locate(name) or packages.find(walk.added_paths, top):
         return Unknown(truth=True)
     return None if packages.install and not walk.may_find_more and top not in walk.modules else UNKNOWN
+
+
+@stands_for("importlib.metadata.version", "importlib.metadata.distribution")
+def _installed(walk: Statements, given: Arguments) -> Value:
+    name, packages = given.get(0), walk.world.packages
+    if (
+        isinstance(name, str)
+        and packages.install
+        and not walk.may_find_more
+        and not packages.version_of(name)
+    ):
+        message = f"`{name}` is not installed in Hermes's environment."
+        raised = walk.fault(
+            "ModuleNotFoundError", "import_missing", message, install_command(walk.world, name)
+        )
+        raised.kinds = {*raised.kinds, "PackageNotFoundError"}
+        raise raised
+    return walk.pass_over(given)
 
 
 @stands_for("importlib.util.spec_from_file_location")

@@ -140,9 +140,8 @@ class Objects(Imports):
                 self.fork([partial(self._attribute_or_unknown, option, name) for option in options])
             )
         if isinstance(owner, Function):
-            return owner.attributes.get(
-                name, getattr(owner.node, "name", "<lambda>") if name == "__name__" else UNKNOWN
-            )
+            own = getattr(owner.node, "name", "<lambda>") if name == "__name__" else UNKNOWN
+            return self._changeable(owner.attributes.get(name, own))
         if isinstance(owner, Partial) and name == "__name__":
             return self.attribute(owner.function, name)
         return (
@@ -203,7 +202,8 @@ class Objects(Imports):
         if record is self.context and name == "_manager":
             self.has_lost_context = True
         if name in record.attributes or record.is_open or name.startswith("__"):
-            return record.attributes.get(name, UNKNOWN)
+            value = record.attributes.get(name, UNKNOWN)
+            return self._changeable(value) if record.kind == "namespace" else value
         names = [each for each in record.attributes if not each.startswith("_")]
         fix = (
             f"Did you mean `{verb}`?"

@@ -61,11 +61,13 @@ class Source:
 
     def may_assign(self, attribute: str) -> bool:
         """Whether the code may set this attribute on something."""
-        return attribute in self._assigned or "setattr(" in self.text or "__dict__" in self.text
+        return attribute in self._assigned or any(
+            word in self.text for word in ("setattr", "__dict__", "vars(")
+        )
 
     @cached_property
     def _assigned(self) -> frozenset[str]:
-        patterns = (r"\.(\w++)(?=[^(\n]{0,200}=)", r"""["'](\w++)["']""", r"as \w+\.(\w+)")
+        patterns = (r"\.(\w++)(?=[^(\n]{0,200}=)", r"as \w+\.(\w+)")
         return frozenset(name for pattern in patterns for name in re.findall(pattern, self.text))
 
     def may_define(self, name: str) -> bool:

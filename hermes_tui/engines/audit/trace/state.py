@@ -116,6 +116,8 @@ class State(ABC):
         """Some of the plugin's code or data was passed over, so containers may hold more than we saw."""
         self.has_lost_context = False
         """`ctx` went where we can't follow, so more may be registered than we saw."""
+        self.unfollowed = 0
+        """Counts the calls that were not followed, any of which may raise."""
         self.has_written = False
         """The plugin writes files, so those that are absent now may not stay so."""
         self.swallowed: list[tuple[Finding, bool]] = []
@@ -175,8 +177,10 @@ class State(ABC):
 
     def mishap(self, kind: str, message: str) -> Raised:
         """An exception that depends on data, which may be otherwise when Hermes runs."""
-        if not (self.is_blind or self.is_later):
-            return self.mistake(kind, message)
+        if not self.is_blind:
+            raised = self.mistake(kind, message)
+            raised.fault = raised.fault.softened() if self.is_later else raised.fault
+            return raised
         message = f"Loading may fail here, depending on data ({kind}: {message})."
         raised = self.fault(kind, "cannot_tell", message, "Check the files and settings that it reads.")
         raised.is_deliberate = self.is_later

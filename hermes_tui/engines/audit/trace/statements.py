@@ -266,7 +266,7 @@ class Statements(Expressions):
     def _caught_by(self, value: Value) -> set[str]:
         if isinstance(value, Items):
             return {kind for each in value.values for kind in self._caught_by(each)}
-        return {value.name.rpartition(".")[2] if isinstance(value, External | Class) else "BaseException"}
+        return _names_of(value) if isinstance(value, External | Class) else {"BaseException"}
 
     def _guarded(
         self,
@@ -274,7 +274,7 @@ class Statements(Expressions):
         handlers: Sequence[tuple[Collection[str], ast.ExceptHandler | None]],
         orelse: list[ast.stmt],
     ) -> Flow | None:
-        gambles, unsure = self.gambles, self.unsure
+        gambles, unfollowed, unsure = self.gambles, self.unfollowed, self.unsure
         self.guards.append({kind for kinds, _ in handlers for kind in kinds})
         try:
             try:
@@ -294,11 +294,20 @@ class Statements(Expressions):
             raise
         skipped = [handler for _, handler in handlers if handler]
         rest: Way = (lambda: flow) if flow else partial(self.run_block, orelse)
-        if self.gambles != gambles and skipped:
+        if skipped and (
+            self.gambles != gambles or (self.unfollowed != unfollowed and self._is_probe(skipped[0]))
+        ):
             self.gambles = gambles
             return self._one_of([rest, partial(self._handle, skipped[0], None)])
         self.assume_bound(skipped)
         return rest()
+
+    def _is_probe(self, handler: ast.ExceptHandler) -> bool:
+        """The handler gives another answer, as in a test of whether something works, and does not give up."""
+        kinds = {type(node) for node in own_nodes(handler.body)}
+        if self.trusted or ast.Raise in kinds:
+            return False
+        return not self.frames[-1].is_entry if ast.Return in kinds else ast.Assign in kinds
 
     def _note_swallowed(self, raised: Raised, body: list[ast.stmt], *, is_broad: bool) -> None:
         if raised.is_deliberate or self.scope.module.is_library:
@@ -334,6 +343,7 @@ class Statements(Expressions):
         line = self.lineage(value) if isinstance(value, Class) else [value]
         names = [each.name.rpartition(".")[2] for each in line if isinstance(each, Class | External)]
         kinds = {kind for name in names or ["Exception"] for kind in exception_kinds(name)}
+        kinds |= {kind for each in line if isinstance(each, External) for kind in _names_of(each)}
         if "SystemExit" in kinds:
             return self.exit()
         frame = self.frames[-1]
@@ -364,6 +374,12 @@ class Statements(Expressions):
         )
         raised.is_deliberate = True
         return raised
+
+
+def _names_of(kind: External | Class) -> set[str]:
+    """We don't know how a library's exceptions descend from each other, so any of them catches any."""
+    library, _, name = kind.name.rpartition(".")
+    return {name} if library in ("", "builtins") else {name, f"from {library.partition('.')[0]}"}
 
 
 def _failure(node: ast.Assert) -> ast.Raise:

@@ -89,6 +89,10 @@ class Module(Scope):
         """Not the plugin's code: its imports are taken on trust."""
         self.names = {"__name__": name, "__package__": self.package, "__file__": source and str(source.path)}
 
+    @property
+    def text(self) -> str:
+        return self.source.text if self.source else ""
+
 
 @dataclass(eq=False)
 class Function:

@@ -30,9 +30,11 @@ _CALLBACK_STEPS = 4000
 _BUNDLED_CALLBACK_STEPS = 100
 _CONSTANTS: dict[str, Value] = {
     "typing.TYPE_CHECKING": False,
+    "typing_extensions.TYPE_CHECKING": False,
     "sys.platform": sys.platform,
     "os.name": os.name,
 }
+_BACK_DOORS = ("tools.registry.registry.register", "hermes_cli.plugins.get_plugin_manager")
 _REGISTERING = frozenset({"register_hook", "register_tool", "register_command", "register_middleware"})
 
 
@@ -62,6 +64,7 @@ class Walker(Statements):
         if top == "providers" and rest == "register_provider":
             self.has_provided_model = True
             return None
+        self.has_lost_context |= function.name in _BACK_DOORS
         is_profile = top == "providers" and rest.endswith("ProviderProfile")
         is_handed_code = top not in HERMES_MODULES and any(isinstance(each, Function) for each in given.all())
         is_of_interest = (is_profile or is_handed_code) and not (self.trusted or self.scope.module.is_library)
@@ -109,7 +112,7 @@ class Walker(Statements):
         allowed = self.steps_left = min(
             _BUNDLED_CALLBACK_STEPS if self.trusted else _CALLBACK_STEPS, max(left, 50)
         )
-        self.is_later, self.unsure, self.guards = True, LATER, []
+        self.is_later, self.is_blind, self.unsure, self.guards = True, False, LATER, []
         try:
             with self.within_limits():
                 return action()

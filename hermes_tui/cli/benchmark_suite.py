@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from hermes_tui.cli.parser import Run, add_output_options, whole_number
 
-AGENTS = ("hermes",)
+AGENTS = ("hermes", "openhermit")
 SANDBOXES = ("auto", "bubblewrap", "docker", "podman")
 ROLES = ("reference", "idle", "claims")
 
@@ -32,12 +32,13 @@ def _configure_suite(suite: ArgumentParser) -> None:
     models.add_argument("--judge-base-url", metavar="URL", help="ask this server for the judge")
     agent = suite.add_argument_group("agent and sandbox")
     agent.add_argument("--agent", choices=AGENTS, type=str.lower, help="default: hermes")
+    agent.add_argument("--gateway", metavar="FILE", help="how OpenHermit and its database start")
     kind = agent.add_mutually_exclusive_group()
     kind.add_argument("--sandbox", choices=SANDBOXES, type=str.lower, help="default: the first that works")
     kind.add_argument(
         "--no-sandbox", action="store_true", help="let agent and grader run with your own rights"
     )
-    agent.add_argument("--image", metavar="NAME", help="a container image with Python and Hermes")
+    agent.add_argument("--image", metavar="NAME", help="a container image with Python and the agent")
     agent.add_argument("--allow-network", action="store_true", help="let the agent reach the internet")
     agent.add_argument(
         "--allow-env", action="append", metavar="NAME", help="give this variable to tasks that ask for it"

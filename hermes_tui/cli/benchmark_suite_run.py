@@ -48,6 +48,8 @@ def run(args: Namespace) -> int:
     workspace = workspace_of(args, need_home=False)
     if args.play and not args.self_test:
         raise UserError("--play chooses among the scripts of --self-test. Give both, or neither.")
+    if args.gateway and args.agent == "hermes":
+        raise UserError("--gateway says how OpenHermit starts. Give --agent openhermit, or leave it out.")
     if args.check:
         return _check(workspace, args)
     if args.self_test:
@@ -91,9 +93,11 @@ def _suite(args: Namespace) -> Suite:
 def _settings(workspace: Workspace, args: Namespace, run: Run | None = None) -> SuiteSettings:
     """What was given, over what the run was started with."""
     before = SuiteSettings.of(run) if run else SuiteSettings(profile=workspace.profile)
-    names = ("agent", "image", "base_url", "api_key_env", "judge_base_url", "scheduler")
+    names = ("image", "base_url", "api_key_env", "judge_base_url", "scheduler")
     given: dict[str, Any] = {name: getattr(args, name) for name in names}
     given |= {
+        "agent": args.agent or (args.gateway and "openhermit"),
+        "gateway": args.gateway and str(Path(args.gateway).expanduser().absolute()),
         "judge_model": args.judge_model or before.judge_model or default_judge(),
         "sandbox": "none" if args.no_sandbox else args.sandbox,
         "network": args.allow_network,
@@ -155,7 +159,8 @@ def _self_test(workspace: Workspace, args: Namespace) -> int:
     suite = _suite(args)
     settings = replace(_settings(workspace, args), judge_model=None, scheduler=None)
     machine = Machine(replace(workspace, demo=False), settings)
-    rig, left_out = machine.rig, [verdict for verdict in suite.verdicts(machine.why_not) if verdict.reason]
+    machine.check_parallel(args.parallel or 1)
+    rig, left_out = machine.rig, [verdict for verdict in machine.verdicts(suite) if verdict.reason]
     for verdict in left_out:
         say(f"{verdict.id} is left out: {verdict.reason}")
     tasks = [task for task in suite.tasks if task.id not in {verdict.id for verdict in left_out}]

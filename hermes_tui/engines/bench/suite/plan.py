@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,9 @@ from hermes_tui.engines.bench.suite.agent import Agent
 from hermes_tui.engines.bench.suite.catalog import BUILT_IN, Suite, Verdict, load_suite
 from hermes_tui.engines.bench.suite.grader import missing_package
 from hermes_tui.engines.bench.suite.hermes_agent import HermesAgent, hermes_cannot
+from hermes_tui.engines.bench.suite.openhermit.agent import OpenHermitAgent
+from hermes_tui.engines.bench.suite.openhermit.launcher import read_launcher
+from hermes_tui.engines.bench.suite.openhermit.needs import openhermit_cannot
 from hermes_tui.engines.bench.suite.sandbox import Sandbox, find_sandbox
 from hermes_tui.engines.bench.suite.task import Task
 from hermes_tui.engines.bench.suite.trial import Rig
@@ -45,6 +48,8 @@ class SuiteSettings:
     """Empty for the built-in suite."""
     output: str = "output"
     agent: str = "hermes"
+    gateway: str | None = None
+    """The file that says how OpenHermit starts."""
     sandbox: str = "auto"
     image: str | None = None
     network: bool = False
@@ -91,7 +96,14 @@ class Machine:
 
     @cached_property
     def agent(self) -> Agent:
-        return HermesAgent(self.sandbox, self.workspace.home.path)
+        settings = self.settings
+        if settings.agent == "hermes":
+            return HermesAgent(self.sandbox, self.workspace.home.path)
+        if not settings.gateway:
+            raise UserError("OpenHermit needs a file that says how it starts. Name one with --gateway.")
+        if self.sandbox.has_own_programs and not settings.image:
+            raise UserError("The usual image has no OpenHermit. Name one that has with --image.")
+        return OpenHermitAgent(read_launcher(Path(settings.gateway)), self.sandbox)
 
     @cached_property
     def rig(self) -> Rig:
@@ -109,6 +121,25 @@ class Machine:
         profile = self.workspace.home.profile(settings.profile)
         return Resolver(profile, self.costs.pricer, base_url=base_url, key_env=key_env).resolve(name)
 
+    def check_parallel(self, parallel: int) -> None:
+        settings = self.settings
+        if (
+            parallel > 1
+            and settings.agent == "openhermit"
+            and (settings.network or settings.sandbox == "none")
+        ):
+            raise UserError(
+                "With --allow-network or --no-sandbox, OpenHermit's trials would share their ports. "
+                "Give --parallel 1."
+            )
+
+    def verdicts(self, suite: Suite) -> list[Verdict]:
+        if self.runs_agents and isinstance(self.agent, OpenHermitAgent):
+            self.agent.launcher.keep_from(suite.path, "the graders")
+            self.agent.launcher.keep_from(self.workspace.home.path, "your keys")
+            self.agent.survey(suite.tasks)
+        return suite.verdicts(self.why_not)
+
     def why_not(self, task: Task) -> str | None:
         if not self.runs_agents:
             return self.why_never(task)
@@ -121,7 +152,7 @@ class Machine:
     def why_never(self, task: Task) -> str | None:
         """With these settings, on any machine."""
         settings = self.settings
-        if settings.agent == "hermes" and (reason := hermes_cannot(task)):
+        if reason := (hermes_cannot if settings.agent == "hermes" else openhermit_cannot)(task):
             return reason
         if task.needs_network and not settings.network and settings.sandbox != "none":
             return "it needs the internet. Allow that with --allow-network."
@@ -134,16 +165,11 @@ class Machine:
 
 def check_suite(machine: Machine, suite: Suite) -> list[Verdict]:
     """A task's own reason comes before the machine's, such as a missing Hermes."""
-    why_not: Callable[[Task], str | None] = machine.why_not
     try:
-        _ = machine.runs_agents and machine.agent
+        return machine.verdicts(suite)
     except UserError as error:
         lack = str(error)
-
-        def why_not(task: Task) -> str:
-            return machine.why_never(task) or lack
-
-    return suite.verdicts(why_not)
+    return suite.verdicts(lambda task: machine.why_never(task) or lack)
 
 
 @dataclass(frozen=True)
@@ -199,7 +225,7 @@ def new_plan(
     if workspace.demo:
         settings = SuiteSettings(path, str(workspace.home.path / "output"), judge_model=simulation.MODELS[0])
     machine = Machine(workspace, settings)
-    verdicts = suite.verdicts(machine.why_not)
+    verdicts = machine.verdicts(suite)
     categories = {verdict.id: verdict.category for verdict in verdicts if not verdict.reason}
     if not categories:
         raise UserError(f"No task can run here. The first, {verdicts[0].id}: {verdicts[0].reason}")
@@ -221,6 +247,7 @@ def resumed_plan(workspace: Workspace, store: Store, run: Run, settings: SuiteSe
 
 def _plan(machine: Machine, run: Run, suite: Suite, slots: list[Slot], notes: list[str]) -> SuitePlan:
     settings = machine.settings
+    machine.check_parallel(run.parallel)
     tasks = {task.id: task for task in suite.tasks if task.id in run.spec["categories"]}
     if gone := [item for item in run.items if item not in tasks]:
         raise UserError(

@@ -53,7 +53,7 @@ class Runtime:
     hidden: tuple[Path, ...] = ()
     """Files within those folders that must not be seen."""
     path: tuple[Path, ...] = ()
-    """Put first on PATH, after the interpreter's own folder."""
+    """Put first on PATH, before the interpreter's own folder."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Layout:
     def environment(self, path: str | None) -> dict[str, str]:
         found = {"HOME": HOME, "USER": self.user, "LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb"}
         if path:
-            folders = (self.runtime.python.parent, *self.runtime.path)
+            folders = (*self.runtime.path, self.runtime.python.parent)
             found["PATH"] = os.pathsep.join([*map(str, folders), path])
         return {**found, **self.env}
 
@@ -94,6 +94,10 @@ class Sandbox(ABC):
     isolates = True
     has_own_programs = False
     """Whether Hermes and Python come from an image and not from the host."""
+
+    def shares_ports(self, network: bool) -> bool:
+        """Whether its loopback is the machine's."""
+        return not self.isolates or (network and not self.has_own_programs)
 
     @abstractmethod
     def launch(self, layout: Layout, scratch: Path) -> Launch: ...

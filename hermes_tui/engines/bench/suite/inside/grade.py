@@ -26,10 +26,9 @@ class _HermitHelpers:
         self.judge_failure = ""
 
     def load_transcript(self, path: str = "") -> Any:
-        other_agent = path.partition("postgres://session_events/")[2]
-        if other_agent in ("", "main"):
-            return self._request["transcript"]
-        return self._request["state"].get("transcripts", {}).get(other_agent, [])
+        agent = path.partition("postgres://session_events/")[2] or "main"
+        stored = self._request["state"].get("transcripts", {"main": self._request["transcript"]})
+        return stored.get(agent, [])
 
     def last_assistant_content(self, *_: object, **__: object) -> str:
         return str(self._request["reply"])
@@ -69,7 +68,9 @@ class _HermitHelpers:
 def _grade(request: dict[str, Any], helpers: _HermitHelpers) -> Any:
     dialect, transcript, workspace = request["dialect"], request["transcript"], request["workspace"]
     module = sys.modules["grader"] = ModuleType("grader")
-    vars(module).update(helpers.install() if dialect == "HermitBench" else {})
+    if dialect == "HermitBench":
+        vars(module).update(helpers.install())
+        transcript = helpers.load_transcript()
     if dialect == "WildClawBench" and request["is_sandboxed"]:
         with suppress(OSError):
             _OPENCLAW_TRANSCRIPT.parent.mkdir(parents=True)

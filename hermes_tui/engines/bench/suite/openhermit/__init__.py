@@ -1,0 +1,1 @@
+"""An OpenHermit gateway as the agent, with a Postgres of its own for each trial."""

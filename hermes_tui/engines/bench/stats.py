@@ -51,7 +51,6 @@ class Ranking(NamedTuple):
 
     order: tuple[str, ...]
     tied: frozenset[str]
-    against_leader: Mapping[str, Difference]
 
 
 def percentile(values: Iterable[float], share: float) -> float | None:
@@ -203,7 +202,7 @@ def rank(
             break
         if gap.is_clear(alpha) and (gap.mean.value > 0) == lowest_wins:
             behind.add(model)
-    return Ranking(order, frozenset(order[1:]) - behind, gaps)
+    return Ranking(order, frozenset(order[1:]) - behind)
 
 
 def pareto_front(points: Mapping[str, tuple[float, float]]) -> frozenset[str]:

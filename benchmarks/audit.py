@@ -1,4 +1,4 @@
-"""The full audit of Hermes's bundled plugins, beside `hermes plugins list`, which only reads their manifests."""
+"""The full audit of Hermes's bundled plugins, beside `hermes plugins list`."""
 
 from __future__ import annotations
 

@@ -118,4 +118,5 @@ def _annotation(label: str, finding: Finding, root: Path) -> str:
     file = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
     fields = {"file": file, "line": finding.line, "title": f"{finding.code} in {label}"}
     where = ",".join(f"{name}={escaped(value)}" for name, value in fields.items() if value)
-    return f"::{_LEVELS[finding.severity]} {where}::{clean(f'{finding.message} {finding.fix}').replace('%', '%25')}"
+    said = clean(f"{finding.message} {finding.fix}").replace("%", "%25")
+    return f"::{_LEVELS[finding.severity]} {where}::{said}"

@@ -112,7 +112,8 @@ def _run_hooks(args: Namespace) -> None:
     hook = args.type if args.type in known else args.type and args.type.lower()
     if hook and hook not in known:
         raise UserError(
-            f"There is no hook named {args.type!r}. {did_you_mean(hook, known, 'Leave out --type to see them all.')}"
+            f"There is no hook named {args.type!r}. "
+            f"{did_you_mean(hook, known, 'Leave out --type to see them all.')}"
         )
     emit(hooks_report(audit, hook or None), args)
 

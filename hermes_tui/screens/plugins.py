@@ -196,7 +196,8 @@ class PluginsTab(Tab):
                     [
                         Span("✓ ", "good"),
                         muted(
-                            f"{plural(hidden, 'healthy plugin')} came with Hermes {audit.contract.version}: b shows them."
+                            f"{plural(hidden, 'healthy plugin')} came with Hermes "
+                            f"{audit.contract.version}: b shows them."
                         ),
                     ]
                 )

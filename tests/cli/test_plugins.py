@@ -6,7 +6,10 @@ import pytest
 from tests.support.command import export, run
 from tests.support.plugins import HEALTHY, SCHEMA, fake_hermes, write_files, write_plugin
 
-TOOL = f"{SCHEMA}def register(ctx):\n    ctx.register_tool('terminal', 'terminal', SCHEMA, lambda args, **kw: '')\n"
+TOOL = (
+    f"{SCHEMA}def register(ctx):\n    ctx.register_tool('terminal', 'terminal', SCHEMA, lambda args, "
+    "**kw: '')\n"
+)
 DEAF = HEALTHY.replace("**kwargs", "")
 
 
@@ -67,7 +70,10 @@ def test_json_has_the_promised_fields_and_covers_every_profile(home):
     write_plugin(home / "profiles" / "office", "mail", more="released: 2026-01-01\nratio: .nan")
     results = plugins(home, "audit", "--json").json
     assert list(results) == ["tidy", "deaf", "sound", "office:mail"]
-    promised = "plugin_name plugin_path status verdict manifest issues warnings is_enabled hook_handlers_found toolsets_provided"
+    promised = (
+        "plugin_name plugin_path status verdict manifest issues warnings is_enabled hook_handlers_found "
+        "toolsets_provided"
+    )
     assert set(promised.split()) <= set(results["deaf"])
     assert {"code", "message", "file", "line", "fix"} <= set(results["deaf"]["issues"][0])
     assert list(plugins(home, "audit", "--json", "--profile", "office").json) == ["tidy", "mail"]
@@ -135,5 +141,8 @@ def test_a_plugins_text_cannot_steer_the_terminal(home):
 
 
 def test_the_library_is_not_imported_until_it_is_used():
-    code = "import sys, hermes_tui.cli; assert 'hermes_tui.engines.audit' not in sys.modules; from hermes_tui import PluginAuditor"
+    code = (
+        "import sys, hermes_tui.cli; assert 'hermes_tui.engines.audit' not in sys.modules; from "
+        "hermes_tui import PluginAuditor"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -10,7 +10,7 @@ DEAF = HEALTHY.replace("**kwargs", "")
 def home(sample_home, tmp_path, monkeypatch):
     files = {"plugins/tidy/plugin.yaml": "name: tidy", "plugins/tidy/__init__.py": HEALTHY}
     monkeypatch.setenv("HERMES_TUI_HERMES_PYTHON", str(fake_hermes(tmp_path / "venv", files=files)))
-    return write_files(sample_home(), {"config.yaml": ""})
+    return write_files(sample_home(), {"config.yaml": "", "profiles/office/config.yaml": ""})
 
 
 async def test_broken_plugins_come_first_and_open_on_the_line_and_its_remedy(home):

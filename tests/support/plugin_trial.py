@@ -15,6 +15,7 @@ from pathlib import Path
 
 import hermes_cli
 from hermes_cli import plugins
+from plugins.memory import load_memory_provider
 from tools.registry import discover_builtin_tools, registry
 
 CONTRACT = json.loads(Path(sys.argv[1]).read_text())[hermes_cli.__version__]
@@ -25,7 +26,8 @@ class Complaints(logging.Handler):
     into = None
 
     def emit(self, record):
-        if self.into is not None and record.name in ("hermes_cli.plugins", "tools.registry"):
+        is_ours = record.name in ("hermes_cli.plugins", "tools.registry") and "tool module" not in record.msg
+        if self.into is not None and is_ours:
             self.into.append(record.getMessage())
 
 
@@ -102,5 +104,8 @@ manager = plugins.get_plugin_manager()
 real_load, manager._load_plugin = manager._load_plugin, load
 manager._register_deferred_platform = load
 manager.discover_and_load(force=True)
+for name in os.environ.get("MEMORY_PROVIDERS", "").split():
+    entry = REPORT[f"memory:{name}"] = {"failures": [], "hooks": [], "tools": [], "commands": []}
+    entry["others"] = attempt(entry, load_memory_provider, name) is not None
 Path(sys.argv[2]).write_text(json.dumps(REPORT))
 os._exit(0)

@@ -90,7 +90,7 @@ def fake_hermes(folder, version="0.19.0", packages=(), files=None):
     return write_files(folder, {"pyvenv.cfg": "version = 3.11.7\n", "bin/python": ""}) / "bin" / "python"
 
 
-def real_trial(version, home, site_packages="", *, only_load=False):
+def real_trial(version, home, site_packages="", *, only_load=False, memory=()):
     """What `plugin_trial.py` reports, with `works` added, by plugin path."""
     report = home / "report.json"
     env = {
@@ -114,6 +114,7 @@ def real_trial(version, home, site_packages="", *, only_load=False):
             "AWS_EC2_METADATA_DISABLED": "true",
             "HERMES_DISABLE_LAZY_INSTALLS": "1",
             "ONLY_LOAD": "1" * only_load,
+            "MEMORY_PROVIDERS": " ".join(memory),
         },
         cwd=home,
         capture_output=True,

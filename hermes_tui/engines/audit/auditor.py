@@ -85,7 +85,8 @@ def labels_of(audit: Audit, name: str) -> list[str]:
     if labels := audit.named(name):
         return labels
     raise UserError(
-        f"There is no plugin named {name!r}. {did_you_mean(name, audit, '`hermes-tui plugins list` shows them.')}"
+        f"There is no plugin named {name!r}. "
+        f"{did_you_mean(name, audit, '`hermes-tui plugins list` shows them.')}"
     )
 
 
@@ -149,7 +150,8 @@ def _audit(results: dict[str, PluginResult], world: World) -> Audit:
         basis = f"Judged against Hermes {install.version} ({install.python}){hooks}."
     else:
         basis = (
-            f"Hermes was not found, so hooks are judged by our built-in contract for {world.contract.version}, "
+            "Hermes was not found, so hooks are judged by our built-in contract for "
+            f"{world.contract.version}, "
             "and packages are not checked. Name its Python with --hermes-python."
         )
     return Audit(results, world.contract, basis, install is not None, world.packages.roots)

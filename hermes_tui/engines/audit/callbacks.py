@@ -41,6 +41,7 @@ _BASES = {
     "register_tts_provider": "TTSProvider",
     "register_transcription_provider": "TranscriptionProvider",
 }
+_NOT_PARAMETERS = ("function", "input_schema", "inputSchema", "properties")
 _NOT_CALLABLE = "Pass the function itself, without quotes and without calling it."
 
 
@@ -283,14 +284,12 @@ class Callbacks:
         fix = 'Pass `{"description": …, "parameters": {"type": "object", "properties": …}}`.'
         if isinstance(schema, Function | Partial) or kind_of(schema) not in (None, dict):
             return [finding("ctx_bad_call", each.site, f"The schema of `{name}` is not a dict.", fix)]
-        if isinstance(schema, Table) and schema.is_exact and "parameters" not in schema.values:
-            if misplaced := [
-                key
-                for key in ("function", "input_schema", "inputSchema", "properties")
-                if key in schema.values
-            ]:
-                message = f"The schema of `{name}` has {listed(misplaced)} but no `parameters`, so the model sees no arguments."
-                return [finding("tool_schema", each.site, message, fix)]
+        keys = schema.values if isinstance(schema, Table) and schema.is_exact else {}
+        if "parameters" not in keys and (misplaced := [key for key in _NOT_PARAMETERS if key in keys]):
+            message = (
+                f"The schema of `{name}` has {listed(misplaced)}, where the model looks for `parameters`."
+            )
+            return [finding("tool_schema", each.site, message, fix)]
         return []
 
     def _command(self, each: Registration) -> list[Handler]:

@@ -31,7 +31,7 @@ _ADD_REGISTER = "Add `def register(ctx):` to __init__.py."
 
 
 def read_code(world: World, candidate: Candidate, loader: Loader, *, may_override: bool = False) -> Features:
-    """Code that reads unset variables is walked twice: for what it may do, and for what it does as things are."""
+    """Code that reads unset variables is walked twice: for what it may do, and for what it does now."""
     install = world.packages.install
     is_bundled = candidate.source == "bundled"
     trusted = is_bundled and install is not None and candidate.path.is_relative_to(install.source)
@@ -86,7 +86,7 @@ def _load(walk: Registrar, loader: Loader) -> bool:
     else:
         walk.modules[NAMESPACE] = External(NAMESPACE)
         module = walk.load(
-            _module_name(candidate), Location(candidate.path / "__init__.py", (candidate.path,))
+            _module_name(candidate, loader), Location(candidate.path / "__init__.py", (candidate.path,))
         )
     if loader == "model":
         return True
@@ -95,9 +95,16 @@ def _load(walk: Registrar, loader: Loader) -> bool:
     return _provide(walk, module, loader)
 
 
-def _module_name(candidate: Candidate) -> str:
-    if candidate.source == "bundled" and candidate.loader == "memory":
-        return f"plugins.memory.{candidate.path.name}"
+def _module_name(candidate: Candidate, loader: Loader) -> str:
+    folder = candidate.path.name.replace(".", "_")
+    if loader == "model":
+        return f"_hermes_user_provider_{folder.replace('-', '_')}"
+    if loader != "general":
+        return (
+            f"plugins.{candidate.place.replace('/', '.')}"
+            if candidate.source == "bundled"
+            else f"_hermes_user_{loader}.{folder}"
+        )
     return f"{NAMESPACE}.{re.sub(r'[-.]', '_', candidate.key.replace('/', '__'))}"
 
 
@@ -116,7 +123,10 @@ def _entry_point(walk: Registrar, point: EntryPoint) -> Value:
         )
     value = walk.opened(value)
     if isinstance(value, Function) and "register" not in value.attributes:
-        message = f"The entry point names the function `{attributes}`, but Hermes looks for `register` inside what is named."
+        message = (
+            f"The entry point names the function `{attributes}`, "
+            "but Hermes looks for `register` inside what is named."
+        )
         walk.report(
             finding(
                 "entry_point_function", site, message, f"Drop `:{attributes}`, and install the package again."
@@ -176,7 +186,10 @@ def _register(walk: Registrar, module: Value) -> bool:
     function = result.function if isinstance(result, Coroutine) else register
     if isinstance(function, Function) and (function.is_async or function.is_generator):
         del walk.registrations[:]
-        message = f"`{function.name}` is {'async' if function.is_async else 'a generator'}, so Hermes's call never runs its body."
+        message = (
+            f"`{function.name}` is {'async' if function.is_async else 'a generator'}, "
+            "so Hermes's call never runs its body."
+        )
         walk.report(finding("register_signature", function.site, message, "Make it a plain `def`."))
         return False
     return True
@@ -189,10 +202,10 @@ def _where_register_is(walk: Registrar, module: Value) -> str:
         if isinstance(value, Function) and ".register_" in value.text and len(value.node.args.args) == 1:
             return f"Rename `{name}` to `register`."
     for folder in module.folders:
-        for name in sorted(walk.world.packages.listing(folder))[:50]:
-            if name.endswith(".py") and name != "__init__.py":
-                if "\ndef register(" in f"\n{walk.world.sources.read(folder / name, trusted=True).text}":
-                    return f"Add `from .{Path(name).stem} import register` to __init__.py."
+        for name in sorted(each for each in walk.world.packages.listing(folder) if each.endswith(".py"))[:50]:
+            text = walk.world.sources.read(folder / name, trusted=True).text
+            if name != "__init__.py" and "\ndef register(" in f"\n{text}":
+                return f"Add `from .{Path(name).stem} import register` to __init__.py."
     return _ADD_REGISTER
 
 

@@ -21,7 +21,8 @@ SEVERITIES: dict[Severity, str] = {
     "warning": """
         enabled_and_disabled provider_not_selected safe_mode disabled_not_found requirement_unmet
         dependency_missing dependency_conflict hook_handler_not_found hook_never_fired registration_dropped
-        tool_schema tool_unavailable missing_field invalid_field invalid_version name_mismatch invalid_toolsets
+        tool_schema tool_unavailable missing_field invalid_field invalid_version name_mismatch
+        invalid_toolsets
     """,
     "unknown": "cannot_tell limit_exceeded",
     "info": "replaces_bundled",

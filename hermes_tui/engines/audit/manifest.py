@@ -198,7 +198,10 @@ def _is_misspelt(features: Features, hooks: Any) -> bool:
 def _not_registered(
     candidate: Candidate, features: Features, world: World, what: str, names: list[str]
 ) -> Finding:
-    message = f"The manifest names the {what}{'s' * (len(names) > 1)} {listed(names)}, but no code registers {'them' if len(names) > 1 else 'it'}."
+    message = (
+        f"The manifest names the {what}{'s' * (len(names) > 1)} {listed(names)}, "
+        f"but no code registers {'them' if len(names) > 1 else 'it'}."
+    )
     fix = f"Call `ctx.register_{what}` in `register`: Hermes attaches nothing from the manifest."
     fault = finding(
         "declared_not_registered", site_of(candidate, names[0], f"provides_{what}s"), message, fix
@@ -206,7 +209,10 @@ def _not_registered(
     nodes = (node for statement in features.skipped for node in ast.walk(statement))
     words = [str(getattr(node, "attr", "") or getattr(node, "id", "")) for node in nodes]
     if any("register" in word for word in words):
-        message = f"The manifest names {listed(names)}, which the code registers only under conditions that don't hold here."
+        message = (
+            f"The manifest names {listed(names)}, "
+            "which the code registers only under conditions that don't hold here."
+        )
         return finding(
             "declared_not_registered", site_of(candidate, names[0]), message, "Check those conditions."
         ).softened()

@@ -79,7 +79,7 @@ class Draft:
 
 
 def examine(candidate: Candidate, world: World, *, may_override: bool, is_chosen: bool) -> Draft:
-    """A bundled plugin's needs matter only if it `is_chosen` in the config: many are on, and idle, by default."""
+    """A bundled plugin's needs matter only if it `is_chosen`: many are on, and idle, by default."""
     draft = Draft(candidate, findings=list(_placement_findings(candidate)))
     is_ours = candidate.source != "bundled"
     if candidate.entry_point or _exists(candidate, "__init__.py"):
@@ -137,7 +137,10 @@ def _read_code(draft: Draft, world: World, may_override: bool) -> None:
 def _mistaken_for_provider(candidate: Candidate) -> Finding:
     what = "memory" if candidate.kind == "exclusive" else "model"
     if not candidate.kind_is_guessed:
-        message = f"Its kind is `{candidate.kind}`, so Hermes takes it for a {what} provider and never calls `register`."
+        message = (
+            f"Its kind is `{candidate.kind}`, "
+            f"so Hermes takes it for a {what} provider and never calls `register`."
+        )
         return finding(
             "kind_misrouted", manifest.site_of(candidate, "kind"), message, "Write `kind: standalone`."
         )
@@ -153,7 +156,10 @@ def _unreachable_memory(candidate: Candidate) -> Iterator[Finding]:
         message = "Hermes looks for a memory provider only directly in the home's plugins folder."
         yield finding("kind_misrouted", site, message, f"Move it to plugins/{candidate.path.name}/.")
     elif not any(word in candidate.head for word in MEMORY_WORDS):
-        message = f"Hermes knows a memory provider by `MemoryProvider` in the first {SNIFFED_CHARACTERS:,} characters of __init__.py."
+        message = (
+            f"Hermes knows a memory provider by `MemoryProvider` in the first {SNIFFED_CHARACTERS:,} "
+            "characters of __init__.py."
+        )
         yield finding("kind_misrouted", site, message, "Mention it there; a comment will do.")
 
 

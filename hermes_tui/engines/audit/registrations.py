@@ -1,4 +1,4 @@
-"""A stand-in for the `ctx` that `register` is given, which notes what is registered and refuses what Hermes would."""
+"""A stand-in for `ctx`, which notes what is registered and refuses what Hermes would."""
 
 from __future__ import annotations
 

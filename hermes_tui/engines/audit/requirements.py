@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hermes_tui.engines.audit.findings import Finding, Site, finding, listed, unset_variable
 from hermes_tui.engines.audit.manifest import MAX_ENTRIES, names_in, site_of, text_of
-from hermes_tui.engines.audit.trace.imports import install_command
+from hermes_tui.engines.audit.trace.outside import install_command
 from hermes_tui.engines.audit.trace.state import World
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import read_text
@@ -116,7 +116,10 @@ def _unmet(requirement: Requirement, site: Site, world: World) -> Iterator[Findi
     fix = install_command(world, wanted)
     for own in filter(None, map(_parsed, packages.requirements_of("hermes-agent"))):
         if canonical(own.name) == canonical(name) and own.specifier and _applies(own, world):
-            fix = f"Hermes itself needs `{own.name}{own.specifier}`: loosen the plugin's requirement, or upgrade Hermes."
+            fix = (
+                f"Hermes itself needs `{own.name}{own.specifier}`: loosen the plugin's requirement, "
+                "or upgrade Hermes."
+            )
     yield finding(
         "dependency_conflict", site, f"It depends on `{wanted}`, but Hermes's environment has {version}.", fix
     )

@@ -98,7 +98,10 @@ def _select(draft: Draft, config: PluginConfig, drafts: list[Draft]) -> None:
     if config.providers.get(candidate.loader) != folder:
         draft.status = "not selected"
         if is_listed(candidate, config.enabled):
-            message = f"It is in `plugins.enabled`, but a {candidate.loader} provider is switched on by `{setting}`."
+            message = (
+                f"It is in `plugins.enabled`, but a {candidate.loader} provider is switched on by "
+                f"`{setting}`."
+            )
             site = Site(config.path, config.line_of(candidate.name))
             draft.findings.append(
                 finding("provider_not_selected", site, message, f"Set `{setting}: {folder}`.", "broken")
@@ -121,7 +124,7 @@ def config_invalid(config: PluginConfig, flaw: Flaw) -> Finding:
 
 
 def config_drafts(drafts: list[Draft], config: PluginConfig, world: World) -> Iterator[Draft]:
-    """Results for what is wrong in config.yaml itself. An entry that misnames a plugin is told of that plugin."""
+    """What is wrong in config.yaml itself. An entry that misnames a plugin is told of that plugin."""
 
     def about(name: str, found: Finding, status: str = "not found") -> Draft:
         return Draft(Candidate(CONFIG, config.path, name, name, name), findings=[found], status=status)
@@ -212,7 +215,10 @@ def settle_names(drafts: list[Draft], world: World) -> None:
                 and toolset != tool.toolset
                 and draft.candidate.source != "bundled"
             ):
-                message = f"Hermes has a tool `{tool.name}` of its own, in `{toolset}`. Whichever registers first shuts the other out."
+                message = (
+                    f"Hermes has a tool `{tool.name}` of its own, in `{toolset}`. "
+                    "Whichever registers first shuts the other out."
+                )
                 _lose(
                     draft,
                     tool.handler,
@@ -222,10 +228,16 @@ def settle_names(drafts: list[Draft], world: World) -> None:
             elif is_loaded and tool.name in tools:
                 first, earlier = tools[tool.name]
                 if earlier.toolset != tool.toolset and not tool.overrides:
-                    message = f"`{first.candidate.key}` registers a tool `{tool.name}` first, so this one is refused."
+                    message = (
+                        f"`{first.candidate.key}` registers a tool `{tool.name}` first, "
+                        "so this one is refused."
+                    )
                     _lose(draft, tool.handler, message, "Rename the tool.", is_sure=earlier.handler.is_sure)
                 elif first is not draft and not tool.overrides:
-                    message = f"`{draft.candidate.key}` registers a tool `{tool.name}` later, which replaces this one."
+                    message = (
+                        f"`{draft.candidate.key}` registers a tool `{tool.name}` later, "
+                        "which replaces this one."
+                    )
                     _lose(first, earlier.handler, message, "Rename the tool.", is_sure=tool.handler.is_sure)
                     tools[tool.name] = draft, tool
             elif is_loaded:

@@ -41,7 +41,7 @@ def _files(plugin: Path) -> Iterator[Path]:
 
 
 def excerpt(finding: Finding, around: int = 0) -> list[tuple[int, str]]:
-    """The finding's line and its neighbours, numbered. The config holds keys, so of that only its one line."""
+    """The finding's line and its neighbours, numbered. The config holds keys, so of that only the line."""
     path = Path(finding.file)
     try:
         lines = read_text(path).split("\n") if finding.line and path.is_file() else []

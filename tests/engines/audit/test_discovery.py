@@ -112,7 +112,9 @@ def test_an_entry_point_may_name_an_object_and_be_installed_as_editable(home, au
     configure(home, "plugins: {enabled: [tides]}")
     files = {
         "tides-1.0.dist-info/entry_points.txt": "[hermes_agent.plugins]\ntides = tides:Plugin\n",
-        "__editable___tides_1_0_finder.py": f"MAPPING: dict[str, str] = {{'tides': {str(tmp_path / 'src' / 'tides')!r}}}\n",
+        "__editable___tides_1_0_finder.py": (
+            f"MAPPING: dict[str, str] = {{'tides': {str(tmp_path / 'src' / 'tides')!r}}}\n"
+        ),
     }
     result = audit(files=files)["tides"]
     assert (result.verdict, result.hook_handlers_found) == ("ok", {"on_session_start": ["core:seen"]})
@@ -171,7 +173,10 @@ def test_a_model_provider_loads_only_from_its_folder(home, audit):
 
 
 def test_an_override_needs_leave_and_the_later_command_wins(home, audit):
-    code = f"{SCHEMA}def register(ctx):\n    ctx.register_tool('patch', 'x', SCHEMA, lambda a, **k: '', override=True)\n"
+    code = (
+        f"{SCHEMA}def register(ctx):\n    ctx.register_tool('patch', 'x', SCHEMA, lambda a, **k: '', "
+        "override=True)\n"
+    )
     command = "def register(ctx):\n    ctx.register_command('tide', lambda raw: raw)\n"
     for name, text in (("patcher", code), ("a", command), ("b", command), ("c", command)):
         write_plugin(home, name, text)
@@ -195,7 +200,10 @@ def test_hooks_and_methods_come_from_the_installed_hermes(home, audit):
         "def register(ctx):\n    ctx.register_hook('on_future', lambda x: 1)\n    ctx.register_widget('a')\n"
     )
     write_plugin(home, "new", code)
-    loader = "VALID_HOOKS = {'on_future'}\nclass PluginContext:\n    def register_hook(self, hook_name, callback): ...\n    def register_widget(self, name): ...\n"
+    loader = (
+        "VALID_HOOKS = {'on_future'}\nclass PluginContext:\n    def register_hook(self, hook_name, "
+        "callback): ...\n    def register_widget(self, name): ...\n"
+    )
     assert codes(audit(version="0.30.0", files={"hermes_cli/plugins.py": loader})["new"]) == []
 
 

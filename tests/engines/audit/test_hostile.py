@@ -33,10 +33,14 @@ HOSTILE = {
     "endless calls": {"__init__.py": "def register(ctx):\n    register(ctx)\n"},
     "fan out": {"__init__.py": FAN_OUT},
     "growing values": {
-        "__init__.py": "s, t, n = 'x', [1], 9\nfor i in range(999):\n    s += s\n    t = [t, t]\n    n *= n\nt == t\n"
+        "__init__.py": (
+            "s, t, n = 'x', [1], 9\nfor i in range(999):\n    s += s\n    t = [t, t]\n    n *= n\nt == t\n"
+        )
     },
     "huge results": {
-        "__init__.py": "a = 9 ** 9 ** 9\nb = 'x' * 10 ** 12\nc = '{:999999999999}'.format(1)\nd = '%999999999999d' % 1\n"
+        "__init__.py": (
+            "a = 9 ** 9 ** 9\nb = 'x' * 10 ** 12\nc = '{:999999999999}'.format(1)\nd = '%999999999999d' % 1\n"
+        )
     },
     "long import chain": {
         "__init__.py": "from .m0 import register",
@@ -77,11 +81,17 @@ def test_loops_of_links_and_pipes(home, audit):
 def test_values_of_variables_are_never_given_out(home, audit, monkeypatch):
     monkeypatch.setenv("EXAMPLE_TOKEN", "hunter-two")
     (home / ".env").write_text("PLAIN=hunter-three\n")
-    code = "import os\ndef register(ctx):\n    ctx.register_hook(os.environ['PLAIN'], int(os.getenv('EXAMPLE_TOKEN')))\n"
+    code = (
+        "import os\ndef register(ctx):\n    ctx.register_hook(os.environ['PLAIN'], "
+        "int(os.getenv('EXAMPLE_TOKEN')))\n"
+    )
     write_plugin(home, "notes", code, "requires_env: [PLAIN, EXAMPLE_TOKEN]")
     (home / "config.yaml").write_text("plugins: {enabled: [notes, '${PLAIN}']}")
     (home / "logs").mkdir()
-    line = "2026-03-01 10:00:00,123 WARNING hermes_cli.plugins: Failed to load plugin 'notes': bad hunter-two, hunter-three\n"
+    line = (
+        "2026-03-01 10:00:00,123 WARNING hermes_cli.plugins: Failed to load plugin 'notes': bad "
+        "hunter-two, hunter-three\n"
+    )
     (home / "logs" / "errors.log").write_text(line * 2)
     results = audit()
     assert "hunter" not in json.dumps({name: each.to_dict() for name, each in results.items()}) + repr(
@@ -121,7 +131,12 @@ def test_shuffled_code_never_makes_the_audit_itself_fail(home, audit):
 
 
 def test_an_outline_unfolds_to_the_same_tree_as_parsing():
-    tricky = 'TEXT = """\ndef inside():\n    pass\n"""\n@mark\nclass A(B):\n    """Doc\nclass Fake:\n"""\n    x = 1\n    @mark\n    async def f(\n        self,\n    ):\n        return """\n    def no(): ...\nat the margin\n"""\n# note\n    def g(self): return "\'\'\'"\ndef h(): pass\ny = 2\n'
+    tricky = (
+        'TEXT = """\ndef inside():\n    pass\n"""\n@mark\nclass A(B):\n    """Doc\nclass Fake:\n"""\n'
+        '    x = 1\n    @mark\n    async def f(\n        self,\n    ):\n        return """\n'
+        '    def no(): ...\nat the margin\n"""\n# note\n    def g(self): return "\'\'\'"\ndef h(): pass\n'
+        "y = 2\n"
+    )
 
     def whole(node):
         if isinstance(node, Definition):

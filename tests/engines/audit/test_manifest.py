@@ -70,7 +70,9 @@ def test_handlers_may_be_written_in_three_ways(home, audit):
 
 
 def test_a_declared_hook_that_hermes_lacks_gets_the_real_one_suggested(home, audit):
-    write_plugin(home, "notes", more="hooks:\n  on_tool_call: handlers:seen", files={"handlers.py": SEEN})
+    write_plugin(
+        home, "notes", more="hooks:\n  on_tool_call: handlers:other", files={"handlers.py": "other = 1"}
+    )
     result = audit()["notes"]
     assert codes(result) == ["declared_not_registered", "hook_never_fired"]
     assert (result.warnings[0].line, "`pre_tool_call`" in result.warnings[0].fix) == (5, True)

@@ -9,7 +9,7 @@ import pytest
 import hermes_tui
 from hermes_tui import audit_plugins
 from tests.support.hermes import NEWEST, VERSIONS, hermes_install
-from tests.support.plugins import codes, copy_cases, kinds, real_trial, write_kinds
+from tests.support.plugins import codes, copy_cases, kinds, real_trial, write_files, write_kinds, write_plugin
 
 pytestmark = pytest.mark.hermes
 
@@ -57,6 +57,43 @@ def test_the_example_home_and_the_bundled_plugins_agree_with_the_real_loader(tmp
     bundled = [result for result in results.values() if result.source == "bundled"]
     assert len(bundled) > 25
     assert {result.key: codes(result) for result in bundled if result.findings} == {}
+
+
+NOTES = """from agent.memory_provider import MemoryProvider
+class Notes(MemoryProvider):
+    name = "notes"
+    def is_available(self): return True
+    def initialize(self, session_id, **kwargs): pass
+    def get_tool_schemas(self): return []
+"""
+REGISTER = "def register(ctx):\n    ctx.register_memory_provider(Notes())\n"
+MEMORY = {
+    "registered": NOTES + REGISTER,
+    "class-alone": NOTES,
+    "falls-back": f"{NOTES}def register(ctx):\n    ctx.register_command('x', print)\n",
+    "relative": "from .core import Notes  # a MemoryProvider\n",
+    "by-own-name": "# MemoryProvider\nif __name__.startswith('_hermes_user_memory'):\n    from .core import *\n",
+    "sibling": f"from core import Notes\n{REGISTER}",
+    "abstract": NOTES.replace("initialize", "start") + REGISTER,
+    "needs-argument": f"{NOTES}    def __init__(self, path): pass\n",
+    "word-too-late": "#" * 9000 + f"\n{NOTES}",
+    "only-the-word": "# MemoryProvider\n",
+    "missing-package": f"import absent_sdk\n{NOTES}",
+}
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_memory_providers_agree_with_their_own_loader(tmp_path, version):
+    verdicts = {}
+    for name, code in MEMORY.items():
+        folder = write_plugin(tmp_path, name, code, files={"core.py": NOTES}, enable=False)
+        write_files(
+            tmp_path,
+            {"config.yaml": f"memory: {{provider: {name}}}", ".env": f"HERMES_BUNDLED_PLUGINS={folder}"},
+        )
+        verdicts[name] = audit(tmp_path, version)[name].verdict
+    trial = real_trial(version, tmp_path, memory=MEMORY)
+    assert verdicts == {name: "ok" if trial[f"memory:{name}"]["works"] else "broken" for name in MEMORY}
 
 
 def test_every_fault_of_the_example_home_is_named(tmp_path):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hermes_tui.engines.audit.findings import unset_variable
 from hermes_tui.engines.audit.trace.calls import Calls
-from hermes_tui.engines.audit.trace.state import Raised, exception_kinds
+from hermes_tui.engines.audit.trace.state import LATER, Raised, exception_kinds
 from hermes_tui.engines.audit.trace.values import (
     CONSTANTS,
     MAX_ITEMS,
@@ -148,7 +148,8 @@ class Containers(Calls):
 
     def _held(self, container: Items | Table, value: Value) -> Value:
         is_changeable = container.is_exact and not self.is_settled(container)
-        return UNKNOWN if is_changeable and isinstance(value, CONSTANTS) else value
+        is_from_earlier_call = self.is_later and container.born < LATER <= getattr(value, "born", 0)
+        return UNKNOWN if is_from_earlier_call or (is_changeable and isinstance(value, CONSTANTS)) else value
 
     def _element(self, owner: Items | str, index: int | slice) -> Value:
         if isinstance(owner, Items) and not self.is_settled(owner):

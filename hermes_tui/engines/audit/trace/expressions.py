@@ -143,14 +143,12 @@ class Expressions(Containers):
                     self.assign(part, each)
 
     def _unpacked(self, value: Value, targets: list[ast.expr]) -> list[Value]:
-        if isinstance(value, Items) and self.is_settled(value):
-            if not any(isinstance(target, ast.Starred) for target in targets):
-                if len(value.values) == len(targets):
-                    return value.values
-                raise self.mishap(
-                    "ValueError", f"{len(value.values)} values are unpacked into {len(targets)}"
-                )
-        return [UNKNOWN] * len(targets)
+        is_starred = any(isinstance(target, ast.Starred) for target in targets)
+        if is_starred or not isinstance(value, Items) or not self.is_settled(value):
+            return [UNKNOWN] * len(targets)
+        if len(value.values) != len(targets):
+            raise self.mishap("ValueError", f"{len(value.values)} values are unpacked into {len(targets)}")
+        return value.values
 
     def index(self, node: ast.expr) -> Value:
         if not isinstance(node, ast.Slice):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from hermes_tui.engines.audit.trace.imports import install_command
 from hermes_tui.engines.audit.trace.library import stands_for
 from hermes_tui.engines.audit.trace.statements import Statements
 from hermes_tui.engines.audit.trace.values import (
@@ -87,10 +86,7 @@ def _installed(walk: Statements, given: Arguments) -> Value:
         and not walk.may_find_more
         and not packages.version_of(name)
     ):
-        message = f"`{name}` is not installed in Hermes's environment."
-        raised = walk.fault(
-            "ModuleNotFoundError", "import_missing", message, install_command(walk.world, name)
-        )
+        raised = walk.not_installed(name)
         raised.kinds = {*raised.kinds, "PackageNotFoundError"}
         raise raised
     return walk.pass_over(given)

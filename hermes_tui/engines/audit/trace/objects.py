@@ -187,9 +187,11 @@ class Objects(Imports):
             return self.call(made(module.names["__getattr__"]), Arguments([name]))
         if module.is_open or name.startswith("__") or (module.source and name in module.source.rebound):
             return UNKNOWN
-        if self.is_later or self.is_blind:
-            if self.world.packages.find(module.folders, name) or self._may_be_assigned(name):
-                return UNKNOWN
+        may_have_changed = self.is_later or self.is_blind
+        if may_have_changed and (
+            self.world.packages.find(module.folders, name) or self._may_be_assigned(name)
+        ):
+            return UNKNOWN
         file = module.source.path.name if module.source else module.name
         fix = did_you_mean(name, module.names, "Define it, or mend the name.")
         raise self.fault("AttributeError", "import_broken", f"{file} has no `{name}`.", fix)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hermes_tui.engines.audit.trace.expressions import Expressions
 from hermes_tui.engines.audit.trace.source import bound_names, own_nodes
-from hermes_tui.engines.audit.trace.state import LATER, Flow, Raised, World, exception_kinds
+from hermes_tui.engines.audit.trace.state import Flow, Raised, World, exception_kinds
 from hermes_tui.engines.audit.trace.values import (
     UNKNOWN,
     Class,
@@ -347,17 +347,9 @@ class Statements(Expressions):
         if "SystemExit" in kinds:
             return self.exit()
         frame = self.frames[-1]
-        if (
-            self.is_later
-            and self.unsure == LATER
-            and frame.is_entry
-            and frame.function
-            and node in frame.function.body
-        ):
-            if not any(isinstance(each, ast.Return) for each in own_nodes(frame.function.body)):
-                return Raised(
-                    kinds, self.mistake(next(iter(names), "Exception"), "it is always raised").fault
-                )
+        body = frame.function.body if self.is_later and frame.is_entry and frame.function else ()
+        if node in body and not any(isinstance(each, ast.Return) for each in own_nodes(body)):
+            return Raised(kinds, self.mistake(next(iter(names), "Exception"), "it is always raised").fault)
         if cause and not cause.is_deliberate:
             return Raised(kinds, cause.fault)
         return self._deliberate(kinds, f"`{names[0]}`" if names else "an exception")

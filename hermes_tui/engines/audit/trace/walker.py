@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from hermes_tui.engines.audit.findings import finding
-from hermes_tui.engines.audit.trace import loading  # noqa: F401 - it adds to STAND_INS
+from hermes_tui.engines.audit.trace import built_ins, loading  # noqa: F401 - they add to STAND_INS
 from hermes_tui.engines.audit.trace.library import STAND_INS
 from hermes_tui.engines.audit.trace.state import LATER, MAX_STEPS, Frame, OutOfSteps, Raised
 from hermes_tui.engines.audit.trace.statements import Statements
@@ -68,9 +68,9 @@ class Walker(Statements):
         is_profile = top == "providers" and rest.endswith("ProviderProfile")
         is_handed_code = top not in HERMES_MODULES and any(isinstance(each, Function) for each in given.all())
         is_of_interest = (is_profile or is_handed_code) and not (self.trusted or self.scope.module.is_library)
-        if is_of_interest or any(each is self.context for each in given.all()):
-            if isinstance(opened := self.opened(function), Function | Class | Partial):
-                return self.call(opened, given)
+        is_of_interest |= any(each is self.context for each in given.all())
+        if is_of_interest and isinstance(opened := self.opened(function), Function | Class | Partial):
+            return self.call(opened, given)
         return self.pass_over(given)
 
     def note_call(self, node: ast.Call, function: Value) -> None:

@@ -52,7 +52,7 @@ def _parse(path: Path) -> Any:
     except RecursionError:
         problem = "nested too deeply to be a request"
     except json.JSONDecodeError as error:
-        ends_early = error.msg.startswith("Unterminated") or error.pos >= len(text.rstrip()) - 5
+        ends_early = error.msg.startswith("Unterminated") or "}" not in text[error.pos :]
         if text.lstrip().startswith("{") and ends_early:
             raise UserError(
                 f"{path}: cut off at line {error.lineno}, before the request ends. Name another dump."

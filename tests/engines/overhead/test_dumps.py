@@ -111,6 +111,7 @@ def test_a_dump_saved_by_an_editor_reads_the_same(tmp_path, encoding):
         (f'{{"headers": {{"Authorization": "Bearer {KEY}'.encode(), "cut off"),
         (DUMPS[0].read_bytes()[:-2], "cut off"),
         (b"", "empty"),
+        (b'{"input": "hello",}', "not JSON"),
         (f"KEY={KEY}".encode(), "not JSON"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
         (b"[" * 200_000, "nested too deeply"),

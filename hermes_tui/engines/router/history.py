@@ -1,0 +1,125 @@
+"""Past sessions as the router sees them. Their text is read from Hermes's database, and stored nowhere."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.hermes.cron import read_jobs
+from hermes_tui.engines.hermes.database import StateDatabase, open_state
+from hermes_tui.engines.hermes.home import Profile
+from hermes_tui.engines.hermes.messages import has_messages
+from hermes_tui.engines.hermes.turns import Turn, read_turns
+from hermes_tui.engines.ledger.rows import CallRow, Scope
+from hermes_tui.engines.ledger.scoping import Selection
+from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.overhead.anatomy import TOOL
+from hermes_tui.engines.overhead.replay import Replay, profile_at, replay
+from hermes_tui.engines.router.surface import Surface, surface_of
+from hermes_tui.plugin.routing import RECORD_KIND
+
+DEFAULT_SESSIONS = 1000
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class PastSession:
+    key: int
+    id: str
+    profile: Profile
+    platform: str
+    started_at: float
+    turns: list[Turn]
+    calls: list[CallRow]
+    """The main loop's answered model calls."""
+    surface: Surface
+    """Empty where the plugin would not narrow."""
+    events: list[str]
+    """What the plugin recorded of it."""
+
+
+@dataclass(frozen=True)
+class History:
+    sessions: tuple[PastSession, ...]
+    """Oldest first."""
+    left_out: int
+    """Older sessions beyond the limit."""
+    warnings: tuple[str, ...]
+
+
+def read_history(ledger: Ledger, scope: Scope, limit: int = DEFAULT_SESSIONS) -> History:
+    """The newest sessions that a message opened within the scope, and that Hermes still has."""
+    selection = Selection(scope)
+    of_model = f"key IN (SELECT session FROM rollups WHERE {selection.condition})" if scope.model else "1"
+    rows = ledger.db.execute(
+        "SELECT key, id, home, profile FROM sessions WHERE relation IS NULL AND started_at >= :since "
+        f"AND started_at < :until AND {selection.session_condition} AND {of_model} ORDER BY started_at DESC",
+        selection.parameters,
+    ).fetchall()
+    chosen = rows[:limit][::-1]
+    records, jobs = _records_of(ledger, [row[1] for row in chosen]), cache(read_jobs)
+    sessions, warnings = [], []
+    states: dict[Profile, StateDatabase | None] = {}
+    with ExitStack() as stack:
+        for key, session_id, home, name in chosen:
+            profile = profile_at(ledger, home, name)
+            try:
+                if profile not in states:
+                    states[profile] = _open(profile, stack)
+                turns = read_turns(state, session_id) if (state := states[profile]) else []
+            except UserError as error:
+                states[profile] = None
+                warnings.append(str(error))
+                continue
+            if turns:
+                played = replay(ledger, key)
+                has_own_toolsets = bool(jobs(profile).get(played.job_id or "", {}).get("enabled_toolsets"))
+                surface = {} if has_own_toolsets else _surface(played, turns, records[session_id])
+                sessions.append(_session(played, turns, surface, records[session_id]))
+    return History(tuple(sessions), max(0, len(rows) - limit), tuple(warnings))
+
+
+def _open(profile: Profile, stack: ExitStack) -> StateDatabase | None:
+    if not profile.state_db.exists():
+        return None
+    state = stack.enter_context(open_state(profile.state_db))
+    return state if has_messages(state) else None
+
+
+def _records_of(ledger: Ledger, session_ids: list[str]) -> dict[str, list[Record]]:
+    records = defaultdict(list)
+    for (stored,) in ledger.db.execute(
+        "SELECT record FROM records WHERE kind = ? "
+        "AND json_extract(record, '$.session_id') IN (SELECT value FROM json_each(?))",
+        (RECORD_KIND, json.dumps(session_ids)),
+    ):
+        record = json.loads(stored)
+        records[record["session_id"]].append(record)
+    return records
+
+
+def _surface(played: Replay, turns: Sequence[Turn], records: Sequence[Record]) -> Surface:
+    """What the first request carried, with what the plugin had taken out of it and what was used anyway."""
+    shapes = (step.shape for step in played.steps if step.call.purpose == "main")
+    pieces = first.pieces if (first := next(shapes, None)) else ()
+    lists = (record.get("dropped_tools") for record in records)
+    withheld = [str(tool) for tools in lists if isinstance(tools, list) for tool in tools]
+    used = [use.name for turn in turns for use in turn.tools]
+    return surface_of(((piece.name, piece.tokens) for piece in pieces if piece.part == TOOL), withheld + used)
+
+
+def _session(played: Replay, turns: list[Turn], surface: Surface, records: Sequence[Record]) -> PastSession:
+    calls = [
+        c
+        for c in played.calls
+        if c.kind == "llm" and c.purpose == "main" and c.usage and c.usage.prompt_tokens
+    ]
+    about = (played.key, played.id, played.profile, played.source, played.started_at)
+    return PastSession(*about, turns, calls, surface, [str(record.get("event")) for record in records])

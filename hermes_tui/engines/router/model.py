@@ -1,0 +1,129 @@
+"""The ONNX model, and the checks that it is the one that was trained."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import read_bytes, read_text
+from hermes_tui.engines.hermes.turns import brings_more_than_text, typed_text
+from hermes_tui.engines.router.categories import CATEGORIES
+from hermes_tui.engines.router.features import Floats, Ids, Vocabulary, baseline_features, gram_ids, words_of
+from hermes_tui.engines.router.hint import Hint, hint_from
+
+if TYPE_CHECKING:
+    from hermes_tui.engines.router.adaptation import Adaptation
+
+SHIPPED = Path(__file__).parents[2] / "assets" / "router"
+MODEL_FILE, METADATA_FILE, PARITY_FILE = "router.onnx", "metadata.json", "parity.json"
+FORMAT = 1
+TOLERANCE = 1e-4
+_MAX_MODEL_BYTES = 64 * 2**20
+_REMEDY = "Install hermes-tui again, or rebuild the model with `hermes-tui router train`."
+
+
+def open_session(content: bytes) -> Any:
+    """On one thread: more would only spin, and would make results depend on the machine's cores."""
+    import onnxruntime  # type: ignore[import-untyped]
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+
+
+class Model:
+    """A folder that `router train` wrote. It is safe to use from several threads."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.path = folder, folder / MODEL_FILE
+        content = read_bytes(self.path, _MAX_MODEL_BYTES)
+        try:
+            self._session = open_session(content)
+        except Exception as error:  # onnxruntime's errors have no base class of their own
+            raise UserError(f"{self.path}: not a whole ONNX model. {_REMEDY}") from error
+        properties = self._session.get_modelmeta().custom_metadata_map
+        if properties.get("format") != str(FORMAT):
+            raise UserError(f"{self.path}: not a router model of this release of hermes-tui. {_REMEDY}")
+        self.identity: str = properties["identity"]
+        # The baseline has no vocabulary.
+        self._vocabulary = Vocabulary(properties["pieces"].split("\n")) if "pieces" in properties else None
+
+    def probabilities(self, text: str) -> Floats:
+        """In the order of `CATEGORIES`."""
+        words = words_of(text)
+        inputs: dict[str, Floats | Ids]
+        if self._vocabulary is None:
+            inputs = {"hashed": baseline_features(words)[None]}
+        else:
+            inputs = {"pieces": self._vocabulary.piece_ids(words), "grams": gram_ids(words)}
+        probabilities: Floats = self._session.run(None, inputs)[0][0]
+        return probabilities
+
+
+@cache
+def shipped_model() -> Model:
+    return Model(SHIPPED)
+
+
+@dataclass(frozen=True)
+class Router:
+    """A model, with what it has learned from one user's history if that was kept."""
+
+    model: Model
+    adaptation: Adaptation | None = None
+    warnings: tuple[str, ...] = ()
+
+    def hint(self, message: str) -> Hint:
+        text = typed_text(message)
+        probabilities = self.model.probabilities(text)
+        if self.adaptation is not None:
+            probabilities = self.adaptation.adjust(probabilities, text)
+        hint = hint_from(probabilities.tolist())
+        # A skill or an attachment can call for any tool, whatever the words around it say.
+        return replace(hint, coverage=0.0) if brings_more_than_text(message) else hint
+
+
+@dataclass(frozen=True)
+class Verification:
+    vectors: int
+    largest_difference: float
+    checksum_matches: bool
+
+    @property
+    def passed(self) -> bool:
+        return self.checksum_matches and self.largest_difference <= TOLERANCE
+
+
+def verify(model: Model) -> Verification:
+    """Compares what onnxruntime makes of each parity text with what the training code made of it."""
+    path = model.folder / PARITY_FILE
+    try:
+        vectors = _read_json(path)["vectors"]
+        expected = np.array([vector["probabilities"] for vector in vectors], float)
+        found = np.array([model.probabilities(vector["text"]) for vector in vectors])
+        difference = np.abs(expected.reshape(len(vectors), len(CATEGORIES)) - found)
+        largest = float(np.nan_to_num(difference, nan=1.0, posinf=1.0).max())
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise UserError(f"{path}: these are not parity vectors. {_REMEDY}") from error
+    checksum = hashlib.sha256(read_bytes(model.path, _MAX_MODEL_BYTES)).hexdigest()
+    return Verification(
+        len(vectors), largest, checksum == _read_json(model.folder / METADATA_FILE).get("sha256")
+    )
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        found = json.loads(read_text(path))
+    except (ValueError, RecursionError):
+        found = None
+    if not isinstance(found, dict):
+        raise UserError(f"{path}: not a JSON object. {_REMEDY}")
+    return found

@@ -1,0 +1,127 @@
+"""What a session's prompts would have cost with fewer tools, cache and all.
+
+Tools lead the prompt. Dropped tokens therefore come off the cached part first, a prefix that no other
+session has sent must be written, and bringing tools back writes the whole prompt again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from hermes_tui.engines.ledger.rows import CallRow
+from hermes_tui.engines.usage import Route, Usage
+
+if TYPE_CHECKING:
+    from hermes_tui.engines.pricing import Pricer
+
+ASKING_TOKENS = 30
+"""The reply in which the model asks for all tools."""
+_PROBE_TOKENS = 1000
+
+
+class Rates(NamedTuple):
+    """Dollars for one more token."""
+
+    input: float
+    read: float
+    write: float
+    output: float
+
+    @property
+    def uncached(self) -> float:
+        """For a token that the cache has yet to see."""
+        return max(self.input, self.write)
+
+
+class Prompt(NamedTuple):
+    """One call's prompt tokens."""
+
+    input: float
+    read: float
+    write: float
+    rates: Rates
+
+    @property
+    def cost(self) -> float:
+        return self.input * self.rates.input + self.read * self.rates.read + self.write * self.rates.write
+
+    def without(self, tokens: float) -> Prompt:
+        read = min(self.read, tokens)
+        write = min(self.write, tokens - read)
+        plain = min(self.input, tokens - read - write)
+        return Prompt(self.input - plain, self.read - read, self.write - write, self.rates)
+
+    @property
+    def cold_extra(self) -> float:
+        """What it costs more if nothing of it is in the cache."""
+        return self.read * max(0.0, self.rates.uncached - self.rates.read)
+
+
+class Effect(NamedTuple):
+    """Dollars, each of them 0 or more."""
+
+    removed: float
+    """What the dropped schemas cost, up to a miss."""
+    miss: float
+    """The call that asks for all tools, and writing the prompt again."""
+    cold_narrow: float
+    cold_full: float
+    """What the first call, narrowed or not, costs more if no session has cached its prefix."""
+
+
+class RateBook:
+    """Rates from the pricer, asked once for each route and day."""
+
+    def __init__(self, pricer: Pricer) -> None:
+        self._pricer = pricer
+        self._known: dict[tuple[Route, int], Rates | None] = {}
+
+    def of(self, route: Route, at: float) -> Rates | None:
+        key = (route, int(at // 86400))
+        if key not in self._known:
+            # Differences, so that a fee for each request drops out.
+            probes = [[_PROBE_TOKENS * (1 + (kind == more)) for kind in range(4)] for more in range(-1, 4)]
+            costs = [self._pricer.price(route, Usage(*probe), at=at, seconds=1).cost_usd for probe in probes]
+            known = [cost for cost in costs if cost is not None]
+            is_priced = len(known) == len(costs)
+            self._known[key] = (
+                Rates(*((c - known[0]) / _PROBE_TOKENS for c in known[1:])) if is_priced else None
+            )
+        return self._known[key]
+
+
+def prompts_of(calls: Sequence[CallRow], book: RateBook) -> list[Prompt] | None:
+    """`None` if a call has no rates."""
+    prompts: list[Prompt] = []
+    for call in calls:
+        if (rates := book.of(call.route, call.started_at)) is None:
+            return None
+        prompts += _spread(call.usage or Usage(), max(1, call.calls), rates, is_first=not prompts)
+    return prompts
+
+
+def _spread(usage: Usage, calls: int, rates: Rates, *, is_first: bool) -> Iterator[Prompt]:
+    """A sum of calls as prompts of equal size. A session's first is as uncached as it can be."""
+    plain, read, write = map(float, usage[:3])
+    left = calls
+    if is_first and left > 1 and plain + write:
+        size = usage.prompt_tokens / left
+        share = min(1.0, size / (plain + write))
+        first = Prompt(plain * share, max(0.0, size - (plain + write) * share), write * share, rates)
+        yield first
+        plain, read, write, left = plain - first.input, read - first.read, write - first.write, left - 1
+    yield from [Prompt(plain / left, read / left, write / left, rates)] * left
+
+
+def effect_of(prompts: Sequence[Prompt], tokens: float, missed_at: int | None) -> Effect:
+    """`tokens` fewer in each prompt, until the call numbered `missed_at` needs a dropped tool."""
+    if not prompts:
+        return Effect(0.0, 0.0, 0.0, 0.0)
+    end = len(prompts) if missed_at is None else min(missed_at, len(prompts) - 1)
+    removed = sum(prompt.cost - prompt.without(tokens).cost for prompt in prompts[:end])
+    miss = 0.0
+    if missed_at is not None:
+        again = prompts[end]
+        miss = again.without(tokens).cost + ASKING_TOKENS * again.rates.output + again.cold_extra
+    return Effect(removed, miss, prompts[0].without(tokens).cold_extra, prompts[0].cold_extra)

@@ -1,0 +1,41 @@
+"""Hints for another program: a line of JSON in, a line out."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import IO, Any
+
+from hermes_tui.engines.router.hint import FALLBACK
+from hermes_tui.engines.router.model import Router
+
+MAX_LINE_BYTES = 16 * 2**20
+
+
+def answers(router: Router, threshold: float, questions: IO[bytes]) -> Iterator[dict[str, Any]]:
+    """One for each line that is not blank, so that a bad line never puts the two sides out of step."""
+    while line := questions.readline(MAX_LINE_BYTES):
+        if len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
+            while (rest := questions.readline(MAX_LINE_BYTES)) and not rest.endswith(b"\n"):
+                pass
+            yield _refusal(f"The line is longer than {MAX_LINE_BYTES // 2**20} MB.")
+        elif line.strip():
+            yield _answer(router, threshold, line)
+
+
+def _answer(router: Router, threshold: float, line: bytes) -> dict[str, Any]:
+    try:
+        question = json.loads(line.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        question = None
+    if not isinstance(question, dict) or not isinstance(question.get("text"), str):
+        return _refusal('Send one object to a line, like {"text": "read notes.md"}.')
+    if (given := question.get("threshold")) is not None:
+        if type(given) not in (int, float) or not 0 <= given <= 1:
+            return _refusal("`threshold` is not a number from 0 to 1.")
+        threshold = given
+    return router.hint(question["text"]).fields(threshold)
+
+
+def _refusal(reason: str) -> dict[str, Any]:
+    return {"mode": FALLBACK, "error": reason}

@@ -1,0 +1,1 @@
+"""Building the model, which needs the `train` extra, and adapting it, which does not."""

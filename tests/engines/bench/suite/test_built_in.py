@@ -20,6 +20,11 @@ def test_every_task_is_offline_and_has_checks_and_a_solution():
     ] == []
 
 
+def test_eight_categories_have_eight_tasks_or_more():
+    assert len(SUITE.categories) == 8
+    assert all(len(SUITE.narrowed([category]).tasks) >= 8 for category in SUITE.categories)
+
+
 @pytest.mark.hermes
 @pytest.mark.parametrize("category", SUITE.categories)
 async def test_one_solution_of_each_category_scores_full_marks(tmp_path, monkeypatch, category):

@@ -93,18 +93,17 @@ def _suite(args: Namespace) -> Suite:
 def _settings(workspace: Workspace, args: Namespace, run: Run | None = None) -> SuiteSettings:
     """What was given, over what the run was started with."""
     before = SuiteSettings.of(run) if run else SuiteSettings(profile=workspace.profile)
-    names = ("image", "base_url", "api_key_env", "judge_base_url", "scheduler")
+    names = ("agent", "image", "base_url", "api_key_env", "judge_base_url", "scheduler")
     given: dict[str, Any] = {name: getattr(args, name) for name in names}
     given |= {
-        "agent": args.agent or (args.gateway and "openhermit"),
-        "gateway": args.gateway and str(Path(args.gateway).expanduser().absolute()),
         "judge_model": args.judge_model or before.judge_model or default_judge(),
         "sandbox": "none" if args.no_sandbox else args.sandbox,
         "network": args.allow_network,
         "env_names": split_names(args.allow_env or ()),
         "output": None if run else args.folder,
     }
-    return replace(before, **{name: value for name, value in given.items() if value})
+    settings = replace(before, **{name: value for name, value in given.items() if value})
+    return settings.with_gateway(args.gateway)
 
 
 def _shape(args: Namespace) -> dict[str, Any]:

@@ -43,8 +43,9 @@ _FIELDS = (
     Field("base_url", "Server", hint="optional: one OpenAI-compatible URL for all"),
     Field("api_key_env", "Its key's variable", hint="optional"),
     Field("output", "Results go to", SuiteSettings.output),
+    Field("gateway", "OpenHermit's file", hint="optional: how it starts, to run it in place of Hermes"),
 )
-_NOT_IN_DEMO = ("judge", "base_url", "api_key_env", "output")
+_NOT_IN_DEMO = ("judge", "base_url", "api_key_env", "output", "gateway")
 
 
 async def start_suite(tab: BenchTab) -> None:
@@ -100,7 +101,7 @@ def _plan(workspace: Workspace, values: Values) -> SuitePlan:
         api_key_env=values.get("api_key_env") or None,
         judge_model=values.get("judge") or None,
         profile=workspace.profile,
-    )
+    ).with_gateway(values.get("gateway"))
     return new_plan(
         workspace,
         suite.narrowed([values["category"]]),

@@ -24,6 +24,7 @@ from tests.support.model_server import HAIKU, MINI
 
 KEY = "sk-only-the-proxy-knows-this"
 WROTE_ANSWER = 'def grade(trial):\n    return {"answered": trial.text("answer.txt").strip() == "42"}'
+FULL_MARKS = 'def grade(**_):\n    return {"overall_score": 1}'
 ASK_MODEL = """\
 python3 -I -c 'import json, os, urllib.request as u
 body = json.dumps({"model": "a-dearer-one", "messages": [{"role": "user", "content": "Hi"}]}).encode()
@@ -52,6 +53,11 @@ def write_task(path, prompt="Write 42 to answer.txt", checks=WROTE_ANSWER, secti
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"---\n{json.dumps(front)}\n---\n{body}", "utf-8")
     return path
+
+
+def write_hermit_task(path, prompt, checks=FULL_MARKS, *, sql="", post="true", **front):
+    seeds = {"Seed SQL": sql and f"```sql\n{sql}\n```", "Seed Post": f"```bash\n{post}\n```"}
+    return write_task(path, prompt, checks, {"Workspace Path": "files", **seeds}, dialect=None, **front)
 
 
 def only_task(path):

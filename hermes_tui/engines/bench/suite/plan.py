@@ -66,6 +66,11 @@ class SuiteSettings:
         stored = run.spec["settings"]
         return cls(**{part.name: stored[part.name] for part in fields(cls) if part.name in stored})
 
+    def with_gateway(self, file: str | None) -> SuiteSettings:
+        if not file:
+            return self
+        return replace(self, agent="openhermit", gateway=str(Path(file).expanduser().absolute()))
+
     def public(self) -> SuiteSettings:
         addresses = (address and public_url(address) for address in (self.base_url, self.judge_base_url))
         return replace(self, base_url=next(addresses), judge_base_url=next(addresses))

@@ -155,10 +155,11 @@ def _replies(messages: str) -> list[str]:
 
 SEEDING: tuple[Callable[..., None], ...] = (agent, instruction, secret, skill, memory_via_sql, openrouter)
 """A seed script has each of these as `hb_seed_NAME`."""
+_COMMANDS: tuple[Callable[..., None], ...] = (*SEEDING, wait, prepare, session, send)
 
 
 def main(name: str, *arguments: str) -> None:
-    commands = {command.__name__: command for command in (*SEEDING, wait, prepare, session, send)}
+    commands = {command.__name__: command for command in _COMMANDS}
     try:
         commands[name](*arguments)
     except Refused as refusal:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
@@ -30,7 +29,6 @@ from hermes_tui.engines.bench.suite.transcript import Record
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import read_bytes
 
-_EXPORT_SECONDS = 120
 _SAME_USER = """
 INSERT INTO user_identities (user_id, channel, channel_user_id, created_at)
 SELECT user_id, channel, :'actual', created_at FROM user_identities
@@ -45,11 +43,10 @@ class OpenHermitAgent:
 
     def survey(self, tasks: Sequence[Task]) -> None:
         """Start a gateway once, to learn that it starts and which of the tasks its database does not suit."""
-        with ThreadPoolExecutor(1) as thread:  # the caller's may have a loop running
-            try:
-                self._lacking = thread.submit(asyncio.run, self._survey(tasks)).result()
-            except SetupError as error:
-                raise UserError(f"{error}. Mend that, and try it with --check.") from error
+        try:
+            self._lacking = asyncio.run(self._survey(tasks))
+        except SetupError as error:
+            raise UserError(f"{error}. Mend that, and try again.") from error
 
     async def _survey(self, tasks: Sequence[Task]) -> dict[str, list[str]]:
         with scratch_folder() as name:
@@ -154,11 +151,9 @@ class _Session:
     async def finish(self, folder: Path) -> Record:
         if not (self._has_answered and grader_calls_gateway(self._stage.task)):
             await self._running.aclose()
-        try:
-            async with asyncio.timeout(_EXPORT_SECONDS):
-                await self._store.keep(folder)
-        except TimeoutError:
-            raise SetupError(f"the database could not be read within {_EXPORT_SECONDS} s") from None
+        exported = await self._store.keep(folder)
+        if self._has_answered:  # a grader would take a lost database for work that was not done
+            succeeded(exported, "the database could not be read")
         return await asyncio.to_thread(self._record, folder)
 
     def _record(self, folder: Path) -> Record:

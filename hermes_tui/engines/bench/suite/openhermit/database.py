@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import re
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from hermes_tui.engines.bench.suite.box import Box, Dial, Done
@@ -27,6 +27,7 @@ ADDRESS = {
     **dict.fromkeys(("PGUSER", "PGPASSWORD", "PGDATABASE"), "hermit"),
 }
 
+_EXPORT_SECONDS = 120
 _PSQL = ("psql", "-X", "-q", "-At")
 _WAIT = """
 command -v psql >/dev/null || { echo "psql is not on PATH. Add its folder to programs" >&2; exit 1; }
@@ -67,11 +68,15 @@ class Database:
         command += [f"--set={name}={value}" for name, value in values.items()]
         return await self._box.run(command, input=script)
 
-    async def keep(self, folder: Path) -> None:
-        """Its events, and a dump if there is a pg_dump, go to the results folder."""
-        await self._box.run([*_PSQL, f"--output={EVENTS}", f"--command={_ALL_EVENTS}"])
-        await self._box.run(["bash", "-c", "pg_dump --file=hermit_db.sql || rm -f hermit_db.sql"])
+    async def keep(self, folder: Path) -> Done:
+        """Its events, and a dump if there is a pg_dump, go to the results folder. Says how the first went."""
+        done = Done(1, "", f"no answer within {_EXPORT_SECONDS} s")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_EXPORT_SECONDS):
+                done = await self._box.run([*_PSQL, f"--output={EVENTS}", f"--command={_ALL_EVENTS}"])
+                await self._box.run(["bash", "-c", "pg_dump --file=hermit_db.sql || rm -f hermit_db.sql"])
         await asyncio.to_thread(keep_tree, self._exports, folder, DATABASE)
+        return done
 
 
 @asynccontextmanager

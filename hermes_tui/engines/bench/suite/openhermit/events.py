@@ -48,7 +48,7 @@ def _event(row: Row) -> Event | None:
         return None
     return Event(
         kind,
-        str(payload.get("content") or ""),
+        _result_text(str(payload.get("content") or "")),
         tool=str(payload.get("name") or ""),
         arguments=_mapping(payload.get("args")),
         call_id=str(payload.get("toolCallId") or ""),
@@ -56,6 +56,14 @@ def _event(row: Row) -> Event | None:
         session=row["session_id"],
         at=_time(row["ts"]),
     )
+
+
+def _result_text(content: str) -> str:
+    """What the model was shown. Unless it was long, it is stored as JSON with the tool's details."""
+    try:
+        return "\n".join(part["text"] for part in json.loads(content)["content"])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return content
 
 
 def _mapping(value: object) -> dict[str, Any]:

@@ -22,7 +22,8 @@ PORT = 4000
 STATE = "/tmp_openhermit"
 """OpenHermit's home. It is a mount of its own, so the agent cannot swap it for a link."""
 STATE_AS_TASKS_KNOW_IT = "/root/.openhermit"
-LOG = "gateway.log"
+LOG = "gateway/gateway.log"
+"""Under its home. OpenHermit would move it there from the top."""
 USER = "root"
 """HermitBench's seeds give roles to the user of this name."""
 
@@ -53,8 +54,8 @@ async def open_gateway(
 ) -> AsyncIterator[Gateway]:
     if sandbox.shares_ports(layout.network):
         require_free(PORT)
-    state, tools, env = scratch / "state", scratch / "tools", _new_settings()
-    state.mkdir()
+    state, tools, env = scratch / "state", scratch / "tools", {**launcher.env, **_new_settings()}
+    (state / LOG).parent.mkdir(parents=True)
     tools.mkdir()
     (state / "admin_token").write_text(f"{env['OPENHERMIT_TOKEN']}\n")
     shutil.copy(INSIDE / _CLIENT, tools)
@@ -63,7 +64,7 @@ async def open_gateway(
         layout,
         runtime=launcher.runtime,
         mounts=(*layout.mounts, *mounts),
-        env={**launcher.env, **layout.env, **env},
+        env={**layout.env, **env},
         user=USER,
     )
     async with sandbox.open(layout) as box:

@@ -131,6 +131,15 @@ def test_the_list_and_the_export_are_the_same_rows(home):
     ]
 
 
+def test_a_line_of_the_config_is_shown_only_if_it_can_hold_no_key(home):
+    write_files(home, {"config.yaml": "plugins:\n  enabled:\n  - ghost\n"})
+    assert "3 │ - ghost" in plugins(home, "audit").out
+    for text in ("{api_key: hunter, plugins: {enabled: [ghost]}}", "api_key: hunter: x"):
+        write_files(home, {"config.yaml": text})
+        outcome = plugins(home, "audit", "--only-enabled")
+        assert (outcome.status, "hunter" in outcome.out) == (1, False)
+
+
 def test_a_plugins_text_cannot_steer_the_terminal(home):
     write_plugin(
         home, "loud", f"{DEAF.replace('():', '():  # ' + chr(27) + '[2J')}", 'author: "\\e[2J\\n::error::x"'

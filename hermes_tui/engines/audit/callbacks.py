@@ -62,20 +62,24 @@ class Callbacks:
 
     def examine(self) -> Features:
         for each in self.walk.registrations:
-            kind = each.method.removeprefix("register_")
-            if kind == "hook":
-                self.features.hooks += self._event(each, "hook", self.contract.hooks)
-            elif kind == "middleware":
-                self.features.middleware += self._event(each, "middleware", self.contract.middleware)
-            elif kind == "tool":
-                self.features.tools += self._tool(each)
-            elif kind == "command":
-                self.features.commands += self._command(each)
-            else:
-                self._provider(each)
-                self.features.others.append(kind.replace("_", " "))
+            with self.walk.within_limits():
+                self._examine(each)
         self.features.others = list(dict.fromkeys(self.features.others))
         return self.features
+
+    def _examine(self, each: Registration) -> None:
+        kind = each.method.removeprefix("register_")
+        if kind == "hook":
+            self.features.hooks += self._event(each, "hook", self.contract.hooks)
+        elif kind == "middleware":
+            self.features.middleware += self._event(each, "middleware", self.contract.middleware)
+        elif kind == "tool":
+            self.features.tools += self._tool(each)
+        elif kind == "command":
+            self.features.commands += self._command(each)
+        else:
+            self._provider(each)
+            self.features.others.append(kind.replace("_", " "))
 
     def _report(self, code: str, site: Site, message: str, fix: str) -> None:
         self.walk.report(finding(code, site, message, fix))

@@ -28,6 +28,8 @@ SEVERITIES: dict[Severity, str] = {
     "info": "replaces_bundled",
 }
 CODES = {code: severity for severity, codes in SEVERITIES.items() for code in codes.split()}
+MAX_FINDINGS = 50
+"""Of one kind of check, for one plugin."""
 _FIELDS = ("code", "severity", "message", "file", "line", "fix")
 
 

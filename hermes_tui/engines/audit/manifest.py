@@ -16,6 +16,7 @@ from hermes_tui.engines.hermes.plugin_contract import release
 from hermes_tui.engines.hermes.plugin_discovery import KINDS, Candidate
 
 MAX_ENTRIES = 200
+MAX_HANDLERS = 20
 
 _NUMBER = r"(?:0|[1-9]\d*)"
 _SEMANTIC = rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}(?:-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?"
@@ -32,7 +33,9 @@ def names_in(value: object) -> list[str]:
     """The names of a list, whose entries may be maps with a `name`; or a map's keys; or the one name."""
     entries = value if isinstance(value, list | dict) else [value]
     names = (entry.get("name") if isinstance(entry, dict) else entry for entry in entries)
-    return list(dict.fromkeys(name for name in names if isinstance(name, str) and name))[:MAX_ENTRIES]
+    return list(dict.fromkeys(name for name in names if isinstance(name, str) and 0 < len(name) < 500))[
+        :MAX_ENTRIES
+    ]
 
 
 def text_of(value: object) -> str:
@@ -42,7 +45,11 @@ def text_of(value: object) -> str:
 def declared_hooks(manifest: dict[Any, Any]) -> dict[str, list[str]]:
     """The declarative manifest's map of hooks to handlers."""
     hooks = manifest.get("hooks")
-    return {hook: names_in(hooks[hook]) for hook in names_in(hooks)} if isinstance(hooks, dict) else {}
+    return (
+        {hook: names_in(hooks[hook])[:MAX_HANDLERS] for hook in names_in(hooks)}
+        if isinstance(hooks, dict)
+        else {}
+    )
 
 
 def declared_toolsets(manifest: dict[Any, Any]) -> dict[str, list[str]]:

@@ -6,12 +6,13 @@ import math
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from hermes_tui.engines.audit import manifest
 from hermes_tui.engines.audit.code import read_code
 from hermes_tui.engines.audit.features import Features
-from hermes_tui.engines.audit.findings import Finding, Site, finding
+from hermes_tui.engines.audit.findings import MAX_FINDINGS, Finding, Site, finding
 from hermes_tui.engines.audit.requirements import dependency_findings, variable_findings
 from hermes_tui.engines.audit.results import CONFIG, PluginResult, by_severity
 from hermes_tui.engines.audit.trace.state import World
@@ -89,10 +90,11 @@ def examine(candidate: Candidate, world: World, *, may_override: bool, is_chosen
         if candidate.manifest_path and not _exists(candidate, "dashboard/manifest.json"):
             draft.findings.append(_init_missing(candidate))
     if candidate.manifest_path and not candidate.flaw:
-        draft.findings += manifest.field_findings(candidate, world) if is_ours else ()
-        draft.findings += manifest.promise_findings(candidate, draft.features, world)
+        draft.findings += islice(manifest.field_findings(candidate, world), MAX_FINDINGS) if is_ours else ()
+        draft.findings += islice(manifest.promise_findings(candidate, draft.features, world), MAX_FINDINGS)
     if is_ours or is_chosen:
-        draft.findings += (*variable_findings(candidate, world), *dependency_findings(candidate, world))
+        for check in (variable_findings, dependency_findings):
+            draft.findings += islice(check(candidate, world), MAX_FINDINGS)
     else:
         draft.findings = [
             each for each in draft.findings if each.severity == "error" and each.code != "import_missing"

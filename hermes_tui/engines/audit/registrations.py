@@ -38,6 +38,7 @@ _ALSO_ACCEPTED = {
     "cron": ("register_memory_provider",),
     "engine": ("register_memory_provider", "register_command"),
 }
+_STEPS_PER_REGISTRATION = 50
 _ANYTHING = parameters("*args, **keywords")
 
 
@@ -110,6 +111,7 @@ class Registrar(Walker):
             return UNKNOWN
         if check := getattr(self, f"_check_{method.removeprefix('register_')}", None):
             check(values)
+        self.step(_STEPS_PER_REGISTRATION)  # each is examined afterwards, and that must end too
         if self.is_later:
             self.late_methods.add(method)
         else:

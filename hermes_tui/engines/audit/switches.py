@@ -72,7 +72,7 @@ def _switch(draft: Draft, config: PluginConfig, drafts: list[Draft]) -> None:
         draft.status = "disabled"
         if is_wanted:
             entry = candidate.key if candidate.key in config.disabled else candidate.name
-            site = Site(config.path, config.line_of(entry, r"\s*disabled"))
+            site = Site(config.path, config.line_of(entry, "disabled"))
             message = "It is in both `plugins.enabled` and `plugins.disabled`, and disabled wins."
             draft.findings.append(
                 finding("enabled_and_disabled", site, message, "Take it out of one list.", "broken")
@@ -161,7 +161,7 @@ def config_drafts(drafts: list[Draft], config: PluginConfig, world: World) -> It
         meant_name = next(folders, None) or nearest(entry, names)
         if meant_name and world.packages.install and entry not in unknown:
             message = f"`plugins.disabled` names `{entry}`, which is no plugin's name."
-            site = Site(config.path, config.line_of(entry, r"\s*disabled"))
+            site = Site(config.path, config.line_of(entry, "disabled"))
             yield about(entry, finding("disabled_not_found", site, message, f"Did you mean `{meant_name}`?"))
     for loader, folder in config.providers.items():
         folders_of_kind = {d.candidate.path.name for d in drafts if d.candidate.loader == loader}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from hermes_tui.engines.workspace import Workspace
 
 _FILES_PER_PLUGIN = 400
 _READ = (".py", ".yaml", ".yml", ".json", ".txt", ".md")
+_PLUGIN_SETTING = re.compile(r" *(?:-|enabled:|disabled:|provider:)[^:]*:?")
 _SKIPPED = ("__pycache__", "node_modules", "venv", "tests")
 
 
@@ -41,7 +43,7 @@ def _files(plugin: Path) -> Iterator[Path]:
 
 
 def excerpt(finding: Finding, around: int = 0) -> list[tuple[int, str]]:
-    """The finding's line and its neighbours, numbered. The config holds keys, so of that only the line."""
+    """The finding's line and its neighbours, numbered. The config holds keys: of it, only a list of names."""
     path = Path(finding.file)
     try:
         lines = read_text(path).split("\n") if finding.line and path.is_file() else []
@@ -50,6 +52,6 @@ def excerpt(finding: Finding, around: int = 0) -> list[tuple[int, str]]:
     line, around = finding.line or 0, 0 if path.name == "config.yaml" else around
     numbers = range(max(1, line - around), min(len(lines), line + around) + 1)
     shown = [(number, lines[number - 1][:300].expandtabs(4).rstrip()) for number in numbers]
-    if path.name == "config.yaml" and finding.code in ("config_invalid", "limit_exceeded"):
-        return [(number, text) for number, text in shown if text.lstrip().startswith(("enabled", "disabled"))]
+    if path.name == "config.yaml":
+        return [(number, text) for number, text in shown if _PLUGIN_SETTING.fullmatch(text)]
     return [(number, text) for number, text in shown if text or number == line]

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,11 +59,14 @@ class PluginConfig:
 
 
 def line_of(text: str, word: str, after: str = "") -> int | None:
-    """The first line of YAML that has `word` outside a comment, from the top-level key `after` on."""
-    start = re.search(rf"^{after}\s*:", text, re.MULTILINE) if after else None
-    pattern = re.compile(rf"^[^#\n]*?(?<![\w/-]){re.escape(word[:200])}(?![\w/-])", re.MULTILINE)
-    found = pattern.search(text, start.start() if start else 0)
-    return text.count("\n", 0, found.end()) + 1 if found else None
+    """The first line of YAML that has `word` outside a comment, from the key `after` on."""
+    start = re.search(rf"\n *{after} *:", text) if after else None
+    places = re.compile(rf"{re.escape(word[:200])}(?![\w/-])").finditer(text, start.start() if start else 0)
+    for found in islice(places, 100):
+        before = text[max(0, found.start() - 500) : found.start()].rpartition("\n")[2]
+        if "#" not in before and not re.match(r"[\w/-]", before[-1:]):
+            return text.count("\n", 0, found.start()) + 1
+    return None
 
 
 def read_utf8(path: Path, limit: int) -> str:

@@ -17,6 +17,13 @@ FAN_OUT = (
 )
 HOSTILE = {
     "yaml bomb": {"plugin.yaml": BOMB},
+    "many promises": {
+        "plugin.yaml": f"a: &a {list(map(str, range(300)))}\nhooks:\n"
+        + "".join(f"  h{n}: *a\n" for n in range(300))
+    },
+    "many hooks": {
+        "__init__.py": "def register(c):\n" + " for n in range(999): c.register_hook(f'{n}', print)\n" * 99
+    },
     "yaml cycle": {"plugin.yaml": "a: &a [*a]"},
     "deep yaml": {"plugin.yaml": "[" * 100_000},
     "huge yaml": {"plugin.yaml": "#" * 2**21},
@@ -55,7 +62,7 @@ def test_a_hostile_file_gives_a_finding_for_that_plugin_alone(home, audit, name)
     write_plugin(home, "sound")
     results = audit()
     assert (results["hostile"].verdict != "ok", codes(results["sound"])) == (True, [])
-    assert len(json.dumps(results["hostile"].to_dict())) < 20_000
+    assert len(json.dumps(results["hostile"].to_dict())) < 100_000
 
 
 def test_loops_of_links_and_pipes(home, audit):

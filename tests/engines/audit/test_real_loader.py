@@ -72,7 +72,9 @@ MEMORY = {
     "class-alone": NOTES,
     "falls-back": f"{NOTES}def register(ctx):\n    ctx.register_command('x', print)\n",
     "relative": "from .core import Notes  # a MemoryProvider\n",
-    "by-own-name": "# MemoryProvider\nif __name__.startswith('_hermes_user_memory'):\n    from .core import *\n",
+    "by-own-name": (
+        "# MemoryProvider\nif __name__.startswith('_hermes_user_memory'):\n    from .core import *\n"
+    ),
     "sibling": f"from core import Notes\n{REGISTER}",
     "abstract": NOTES.replace("initialize", "start") + REGISTER,
     "needs-argument": f"{NOTES}    def __init__(self, path): pass\n",

@@ -36,6 +36,7 @@ from hermes_tui.engines.audit.trace.values import (
 from hermes_tui.engines.hermes.plugin_contract import HERMES_MODULES
 
 MAX_CALL_DEPTH = 24
+_POSTPONED = External("__future__.annotations")
 # Work that can't bear on what is registered is followed this many calls deep; in what came with Hermes, less.
 _ASIDE_DEPTH = 4
 _KEEPING_DECORATORS = (
@@ -69,7 +70,7 @@ class Calls(Objects):
         if (
             self.trusted
             or module.is_library
-            or "annotations" in module.names
+            or _POSTPONED in module.names.values()
             or self.world.packages.python_version >= (3, 14)
         ):
             return

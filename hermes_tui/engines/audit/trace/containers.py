@@ -191,7 +191,7 @@ class Containers(Calls):
         kind = owner.kind if isinstance(owner, Items | Table) else type(owner)
         if not hasattr(kind, name):
             what = "None" if owner is None else f"a {kind.__name__}"
-            if self.is_later:
+            if self.is_later or (self.unsure and owner is not None):  # behind a test of its type, perhaps
                 return UNKNOWN
             raise self.mishap("AttributeError", f"{what} has no `{name}`")
         if isinstance(owner, Table):

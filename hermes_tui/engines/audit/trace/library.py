@@ -172,7 +172,12 @@ def _is_awaitable(walk: Statements, given: Arguments) -> Value:
     return isinstance(given.get(0), Coroutine) or (False if kind_of(given.get(0)) else UNKNOWN)
 
 
-@stands_for("os.getenv", "os.environ.get")
+@stands_for(
+    "os.getenv",
+    "os.environ.get",
+    "hermes_cli.config.get_env_value",
+    "agent.web_search_provider.get_provider_env",
+)
 def _getenv(walk: Statements, given: Arguments) -> Value:
     return walk.variable(given.get(0, "key"), given.get(1, "default"))
 

@@ -17,6 +17,7 @@ _INSPECTED = frozenset({
     "functools", "itertools", "json", "logging", "pathlib", "queue", "random", "re", "secrets", "string",
     "threading", "types", "typing",
 })  # fmt: skip
+_SUBMODULES = ("abc", "config", "decoder", "encoder", "handlers", "scanner", "templatelib", "tool")
 _DISTRIBUTIONS = {
     "PIL": "pillow", "bs4": "beautifulsoup4", "cv2": "opencv-python", "dateutil": "python-dateutil",
     "docx": "python-docx", "fitz": "pymupdf", "git": "gitpython", "sklearn": "scikit-learn",
@@ -60,9 +61,9 @@ class Outside(State):
         if self.trusted or self.scope.module.is_library or name.startswith("__"):
             return
         if top in packages.standard_library:
-            is_inspected = module in _INSPECTED and packages.standard_module(top)
+            is_inspected = module in _INSPECTED and (packages.standard_module(top) or self.sibling(module))
             is_there = not is_inspected or hasattr(import_module(module), name)
-            if not (is_there or packages.standard_module(f"{module}.{name}")):
+            if not (is_there or name in _SUBMODULES):
                 raise self._missing(module, name, kind)
         elif not packages.install:
             self._refuse_shadowed_sibling(module, name)

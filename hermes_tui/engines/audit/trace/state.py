@@ -11,7 +11,7 @@ from enum import Enum
 from pathlib import Path
 from typing import TypeVar
 
-from hermes_tui.engines.audit.findings import Finding, Site, Verdict, finding
+from hermes_tui.engines.audit.findings import MAX_FINDINGS, Finding, Site, Verdict, finding
 from hermes_tui.engines.audit.trace.source import Sources, bound_names
 from hermes_tui.engines.audit.trace.values import (
     CONSTANTS,
@@ -157,8 +157,11 @@ class State(ABC):
         return container
 
     def report(self, found: Finding) -> None:
-        if found not in self.findings:
+        if found not in self.findings and (len(self.findings) < MAX_FINDINGS or self._is_first_error(found)):
             self.findings.append(found)
+
+    def _is_first_error(self, found: Finding) -> bool:
+        return found.severity == "error" and all(each.severity != "error" for each in self.findings)
 
     def doubt(
         self, message: str, fix: str = "Start Hermes, and look for the plugin in logs/errors.log."

@@ -81,7 +81,8 @@ class Statements(Expressions):
             case ast.Raise():
                 raise self._raised(node)
             case ast.Assert():
-                self._run(ast.copy_location(ast.If(node.test, [], [_failure(node)]), node))
+                if self.truth(self.evaluate(node.test)) is False:
+                    raise self._deliberate(exception_kinds("AssertionError"), "`AssertionError`")
             case ast.Break():
                 self.frames[-1].breaks += 1
                 return Flow.BREAK
@@ -372,7 +373,3 @@ def _names_of(kind: External | Class) -> set[str]:
     """We don't know how a library's exceptions descend from each other, so any of them catches any."""
     library, _, name = kind.name.rpartition(".")
     return {name} if library in ("", "builtins") else {name, f"from {library.partition('.')[0]}"}
-
-
-def _failure(node: ast.Assert) -> ast.Raise:
-    return ast.copy_location(ast.Raise(ast.copy_location(ast.Name("AssertionError", ast.Load()), node)), node)

@@ -42,14 +42,12 @@ _REST_FACTOR = 20
 class RouterTab(Tab):
     DEFAULT_CSS = """
     RouterTab #platforms { height: auto; max-height: 35%; }
-    RouterTab #advice { padding: 0 1; margin-bottom: 1; }
+    RouterTab #advice { padding: 0 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("i,slash", "type", "type", key_display="i", tooltip="Type a message", priority=True),
-        Binding("minus,left", "threshold(-1)", "lower", key_display="-", tooltip="Lower the threshold"),
-        Binding(
-            "plus,equals_sign,right", "threshold(1)", "raise", key_display="+", tooltip="Raise the threshold"
-        ),
+        Binding("minus", "threshold(-1)", "lower", key_display="-", tooltip="Lower the threshold"),
+        Binding("plus,equals_sign", "threshold(1)", "raise", key_display="+", tooltip="Raise the threshold"),
         Binding("m", "mode", "mode", tooltip="Choose what the router does in Hermes on this platform"),
     ]
 
@@ -153,7 +151,7 @@ class RouterTab(Tab):
         if self._router is not None:
             started = time.perf_counter()  # it takes less time than handing it to a thread would
             hint = self._router.hint(self.box.value or EXAMPLE)
-            answer = Answer(hint, time.perf_counter() - started, not self.box.value)
+            answer = Answer(hint, time.perf_counter() - started)
             self.panel.show(answer, self.threshold, self._trial.surface if self._trial else USUAL_SURFACE)
 
     def _show_replay(self) -> None:
@@ -180,8 +178,8 @@ class RouterTab(Tab):
                 money(usd if outcome.is_priced else None, estimated=bool(usd))
                 for usd in (outcome.removed_usd, outcome.cache_usd, outcome.miss_usd)
             )
-            unpriced = f" Left out: {outcome.unpriced:,} unpriced." if outcome.unpriced else ""
-            summary = f"{removed} of schemas, less {cache} of cache writes and {missed} of misses.{unpriced}"
+            unpriced = f" · {outcome.unpriced:,} unpriced" if outcome.unpriced else ""
+            summary = f"{removed} schemas − {cache} cache writes − {missed} misses{unpriced}"
             self.advice.show(muted(summary), *map(muted, self._trial.notes))
         else:
             self.advice.show(outcome.recommendation()[1])

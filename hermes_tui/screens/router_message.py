@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import zip_longest
 from typing import ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
 
-from hermes_tui.engines.router.categories import CORE, NONE, OPTIONAL
-from hermes_tui.engines.router.hint import Hint
+from hermes_tui.engines.router.categories import NONE, OPTIONAL
+from hermes_tui.engines.router.hint import FALLBACK, NARROW, Hint
 from hermes_tui.engines.router.surface import Surface, tokens_saved
 from hermes_tui.engines.text import compact
 from hermes_tui.widgets.blocks import gauge
 from hermes_tui.widgets.canvas import Canvas
 from hermes_tui.widgets.form import TextBox
-from hermes_tui.widgets.ink import Cell, Line, Span, crop, fit, muted
+from hermes_tui.widgets.ink import Cell, Line, Span, crop, fit, muted, wrap
 
 EXAMPLE = "remind me every friday to send the invoice"
 _TAB_KEYS = "1234567[]"
 _LABEL_CELLS = 7
+_LINES = 5
 
 
 class MessageBox(TextBox):
@@ -43,7 +46,6 @@ class MessageBox(TextBox):
 class Answer(NamedTuple):
     hint: Hint
     seconds: float
-    is_example: bool
 
 
 class HintPanel(Canvas):
@@ -65,9 +67,8 @@ class HintPanel(Canvas):
         answer, threshold, surface = self._shown
         left = min(width * 2 // 5, 48)
         facts = _facts(answer, threshold, surface, width - left - 3)
-        return [
-            [*fit(_bar(answer.hint, at, left), left), Span("   "), *fact] for at, fact in enumerate(facts)
-        ]
+        bars = (_bar(answer.hint, place, left) for place in range(_LINES))
+        return [[*fit(bar, left), Span("   "), *fact] for bar, fact in zip_longest(bars, facts, fillvalue=[])]
 
 
 def _bar(hint: Hint, place: int, width: int) -> Line:
@@ -79,24 +80,32 @@ def _bar(hint: Hint, place: int, width: int) -> Line:
 
 def _facts(answer: Answer, threshold: float, surface: Surface, width: int) -> list[Line]:
     hint = answer.hint
-    kept = [name for name in OPTIONAL if name not in hint.droppable]
-    # The toolsets that this profile has come first, as only they save anything.
-    dropped = sorted(hint.dropped(threshold), key=lambda name: -surface.get(name, 0))
-    if dropped:
-        verdict: Cell = [Span("narrow", "bold good"), muted(f"  {hint.coverage:.1%} covered")]
-        keeps: Cell = [Span("".join(f"{name}, " for name in kept)), muted(f"the core ({', '.join(CORE)})")]
-        drops: Cell = [Span(f"{name} ", "" if name in surface else "muted") for name in dropped]
-        saves: Cell = f"~{compact(tokens_saved(surface, dropped))} tokens a call"
-    else:
-        why = "small talk" if hint.category == NONE else f"{hint.coverage:.1%} covered"
-        verdict = [Span("fallback_full_surface", "bold warn"), muted(f"  {why}")]
-        keeps, drops, saves = "every toolset", muted("nothing"), muted("nothing")
-    took = f"{answer.seconds * 1e6:,.0f} µs"
-    facts: tuple[tuple[str, Cell], ...] = (
-        ("Hint", verdict),
-        ("Keeps", keeps),
-        ("Drops", drops),
-        ("Saves", saves),
-        ("Took", [took, muted("  for the example" if answer.is_example else "")]),
-    )
-    return [[muted(label.ljust(_LABEL_CELLS)), *crop(cell, width - _LABEL_CELLS)] for label, cell in facts]
+    took = muted(f" · took {answer.seconds * 1e6:,.0f} µs")
+    covered = f"{hint.coverage:.1%} covered"
+    if not (dropped := hint.dropped(threshold)):
+        why = "small talk" if hint.category == NONE else covered
+        return [
+            *_fact("Hint", [Span(FALLBACK, "bold warn"), muted(f" · {why}")], width),
+            *_fact("Saves", ["nothing", took], width),
+            *_fact("Keeps", "every toolset", width),
+        ]
+
+    def listed(names: Iterable[str]) -> Line:
+        """The toolsets that this Hermes has come first, as only they change the bill."""
+        ordered = sorted(names, key=lambda name: -surface.get(name, 0))
+        return [Span(f"{name} ", "" if name in surface else "muted") for name in ordered]
+
+    keeps = _fact("Keeps", ["core ", *listed(name for name in OPTIONAL if name not in dropped)], width, 2)
+    return [
+        *_fact("Hint", [Span(NARROW, "bold good"), muted(f" · {covered}")], width),
+        *_fact("Saves", [f"~{compact(tokens_saved(surface, dropped))} tokens a call", took], width),
+        *keeps,
+        *_fact("Drops", listed(dropped), width, _LINES - 2 - len(keeps)),
+    ]
+
+
+def _fact(label: str, cell: Cell, width: int, most_lines: int = 1) -> list[Line]:
+    lines = wrap(cell, width - _LABEL_CELLS)
+    rest = [span for line in lines[most_lines - 1 :] for span in line]
+    lines = [*lines[: most_lines - 1], *([crop(rest, width - _LABEL_CELLS)] if rest else [])]
+    return [[muted(("" if place else label).ljust(_LABEL_CELLS)), *line] for place, line in enumerate(lines)]

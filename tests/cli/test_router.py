@@ -66,9 +66,9 @@ def test_modes_are_set_for_all_platforms_and_narrow_for_one(tmp_path):
     assert mode().json["mode"] == "off" and not (tmp_path / "profiler").exists()
     assert "recorder install" in mode("observe").err
     assert mode("narrow").status == 2
-    expected = {"mode": "observe", "platforms": {"cron": "narrow"}, "threshold": 0.9}
-    assert mode("narrow", "--platform", "Cron", "--threshold", "0.9").json == expected
-    assert run("router", "hint", "hello", "--hermes-home", tmp_path).json["threshold"] == 0.9
+    expected = {"mode": "observe", "platforms": {"cron": "narrow"}, "threshold": 0.8}
+    assert mode("narrow", "--platform", "Cron", "--threshold", "0.8").json == expected
+    assert run("router", "hint", "hello", "--hermes-home", tmp_path).json["threshold"] == 0.8
     assert all(mode(name, "--platform", "cli").json["platforms"]["cli"] == name for name in MODES)
     assert mode("off").json["platforms"] == {}
     (tmp_path / "profiler" / "router.json").write_text('{"mode": "always"}')

@@ -35,11 +35,25 @@ def calls_during(server, action):
 
 
 @pytest.mark.hermes
-def test_a_one_shot_is_narrowed_and_stays_so_when_resumed_until_it_asks(tmp_path):
+def test_a_one_shot_and_a_cron_job_are_narrowed_from_their_first_call(tmp_path):
+    with ModelServer(on_message({READ: READING})) as server:
+        hermes = start(tmp_path, server, "narrow", "--platform", "cli")
+        run("router", "mode", "narrow", "--platform", "cron", "--hermes-home", hermes.home)
+        for action in (
+            lambda: hermes.one_shot(READ),
+            lambda: hermes.run_cron_job(hermes.create_cron_job(READ)),
+        ):
+            first, second = calls_during(server, action)
+            assert first.tools == second.tools
+            assert ALL_TOOLS in first.tool_names and "delegate_task" not in first.tool_names
+
+
+@pytest.mark.hermes
+def test_a_resumed_session_stays_narrowed_until_it_asks(tmp_path):
     asking = [call(ALL_TOOLS), call("cronjob", action="list"), "There are no jobs."]
     with ModelServer(on_message({READ: READING, "jobs": asking})) as server:
         hermes = start(tmp_path, server, "narrow", "--platform", "cli")
-        session = hermes.one_shot(READ).session_id
+        session = hermes.chat(READ).session_id
         answer = hermes.chat("which jobs are there?", resume=session)
     first, second, resumed, *restored = (r for r in server.requests if r.purpose == "main")
     assert first.tools == second.tools == resumed.tools

@@ -40,7 +40,7 @@ async def test_misses_follow_the_platform_and_the_threshold(home):
         assert "Replay of 2 sessions" in text and "[/b] do it" in text and "\x1b" not in text
         assert "Narrowing would lose" in await press(pilot, "down")
         assert "No narrowed session" in await press(pilot, "down")
-        assert "threshold 0.97" in await press(pilot, "plus")
+        assert "threshold 0.93" in await press(pilot, "plus")
         await press(pilot, "home", "tab", "enter")
         assert pilot.app.shell.view.crumb == "chat1"
 
@@ -55,4 +55,4 @@ async def test_narrowing_against_the_advice_asks_first(home):
         await pilot.press("y")
         await wait_for(pilot, "The router runs in the recorder plugin")
     saved = json.loads((home / "profiler" / "router.json").read_text())
-    assert (saved["platforms"], saved["threshold"]) == ({"cli": "narrow"}, 0.93)
+    assert (saved["platforms"], saved["threshold"]) == ({"cli": "narrow"}, 0.85)

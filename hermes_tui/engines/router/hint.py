@@ -10,7 +10,7 @@ from typing import Any
 from hermes_tui.engines.hermes.toolsets import tools_of
 from hermes_tui.engines.router.categories import CATEGORIES, CORE, NONE, OPTIONAL, TOOLSETS
 
-DEFAULT_THRESHOLD = 0.95
+DEFAULT_THRESHOLD = 0.9
 NARROW, FALLBACK = "narrow", "fallback_full_surface"
 _KEPT_CATEGORIES = 3
 _LIKELY = 0.15

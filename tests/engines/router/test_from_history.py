@@ -19,21 +19,21 @@ def router(home, *words):
 
 def teach(home, later_tool):
     for number in range(24):
-        tool = "ha_call_service" if number < 18 else later_tool
+        tool = "kanban_list" if number < 18 else later_tool
         home.chat((f"{JARGON} {'x' * number}", tool), (FILE_MESSAGE, "read_file"))
     return router(home, "train", "--from-history").json
 
 
 def test_a_better_model_is_kept_used_and_forgotten(home):
-    result = teach(home, "ha_call_service")
+    result = teach(home, "kanban_list")
     assert result["kept"] and result["adapted"]["top1"] > result["shipped"]["top1"]
-    assert router(home, "predict", JARGON).json["category"] == "smart_home"
+    assert router(home, "predict", JARGON).json["category"] == "kanban"
     assert router(home, "predict", "remind me at six to call mum").json["category"] == "cron"
     with zipfile.ZipFile(result["path"]) as stored:
         content = b"".join(map(stored.read, stored.namelist()))
     assert not any("frobnitz".encode(encoding) in content for encoding in ("utf-8", "utf-32-le"))
     assert router(home, "train", "--forget").json == {"deleted": True}
-    assert router(home, "predict", JARGON).json["category"] != "smart_home"
+    assert router(home, "predict", JARGON).json["category"] != "kanban"
 
 
 def test_a_model_that_fails_on_later_sessions_is_not_kept(home):

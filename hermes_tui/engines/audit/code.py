@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hermes_tui.engines.audit.callbacks import Callbacks
 from hermes_tui.engines.audit.features import Features
-from hermes_tui.engines.audit.findings import Finding, Site, finding, unset_variable
+from hermes_tui.engines.audit.findings import Site, finding, unset_variable
 from hermes_tui.engines.audit.registrations import PROVIDER_METHODS, Registrar
 from hermes_tui.engines.audit.trace.imports import NAMESPACE
 from hermes_tui.engines.audit.trace.state import Raised, World, made
@@ -27,6 +27,8 @@ from hermes_tui.engines.hermes.packages import EntryPoint, Location
 from hermes_tui.engines.hermes.plugin_discovery import Candidate, Loader
 
 _PROVIDER_BASES = {"memory": "MemoryProvider", "cron": "CronScheduler", "engine": "ContextEngine"}
+_ONLY_IF_SET = "That happens only with environment variables that are not set here."
+_STOPS = ("raises_on_load", "exits_on_import", "requirement_unmet", "cannot_tell")
 _ADD_REGISTER = "Add `def register(ctx):` to __init__.py."
 
 
@@ -42,7 +44,7 @@ def read_code(world: World, candidate: Candidate, loader: Loader, *, may_overrid
     features = _walk(walk, loader)
     if walk.unset and features.has_loaded and not trusted and world.variables is not None:
         literal.is_literal = True
-        features.findings = _as_things_are(features, _walk(literal, loader), literal)
+        return _as_things_are(features, _walk(literal, loader), literal)
     return features
 
 
@@ -63,20 +65,22 @@ def _walk(walk: Registrar, loader: Loader) -> Features:
     return features
 
 
-def _as_things_are(possible: Features, actual: Features, walk: Registrar) -> list[Finding]:
-    """Doubts that only set variables would raise are dropped, and what unset ones break is added."""
+def _as_things_are(possible: Features, actual: Features, walk: Registrar) -> Features:
+    """The findings are those of today. What only set variables would bring about is a warning beside them."""
+    findings = actual.findings
+    is_stopped = not actual.has_loaded and any(each.code in _STOPS for each in findings)
+    if walk.unset_at_load and (
+        is_stopped or (actual.has_loaded and actual.is_empty and not possible.is_empty)
+    ):
+        consequence = "It fails to load" if is_stopped else "It registers nothing"
+        findings = [unset_variable(*walk.unset_at_load[0], consequence)]
     met = {(each.file, each.line) for each in actual.findings}
-    findings = [
-        each if each.verdict != "unknown" or (each.file, each.line) in met else replace(each, verdict="ok")
-        for each in possible.findings
-        if each.code != "cannot_tell" or (each.file, each.line) in met or not possible.is_complete
+    others = [
+        each for each in possible.findings if (each.file, each.line) not in met and each.code != "cannot_tell"
     ]
-    if walk.unset_at_load and (not actual.has_loaded or (actual.is_empty and not possible.is_empty)):
-        consequence = "It registers nothing" if actual.has_loaded else "It fails to load"
-        return [unset_variable(*walk.unset_at_load[0], consequence), *findings]
-    return findings + [
-        each for each in actual.findings if each.code in ("requirement_unmet", "tool_unavailable")
-    ]
+    findings += [replace(each.softened(_ONLY_IF_SET), verdict="ok") for each in others]
+    is_clearer = actual.is_complete and not actual.is_empty and not possible.is_complete
+    return replace(actual if is_clearer else possible, findings=findings)
 
 
 def _load(walk: Registrar, loader: Loader) -> bool:

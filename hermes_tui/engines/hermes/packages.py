@@ -65,13 +65,22 @@ class Packages:
                 names = names | set(modules.split()) if is_there else names - set(modules.split())
         return frozenset(names - set(_ONLY_ELSEWHERE.split()))
 
+    @cached_property
+    def _standard_folders(self) -> tuple[Path, ...]:
+        """Where Hermes's standard library is; else ours, if that is of the same version."""
+        if not self.install:
+            return ()
+        prefix = Path(os.path.realpath(self.install.python)).parent.parent
+        theirs = prefix / "lib" / "python{}.{}".format(*self.python_version)
+        if "os.py" in self.listing(theirs):
+            return (theirs,)
+        return (Path(os.__file__).parent,) if self.python_version == sys.version_info[:2] else ()
+
     def standard_module(self, dotted: str) -> Location | None:
-        """Its source in our own standard library, if that is of the version that Hermes has."""
-        if not self.install or self.python_version != sys.version_info[:2]:
-            return None
+        """Its source, if it has any and that can be found."""
         if dotted not in self._standard:
             parent, _, name = dotted.rpartition(".")
-            above = self.standard_module(parent) if parent else Location(None, (Path(os.__file__).parent,))
+            above = self.standard_module(parent) if parent else Location(None, self._standard_folders)
             self._standard[dotted] = above and self.find(above.folders, name)
         return self._standard[dotted]
 

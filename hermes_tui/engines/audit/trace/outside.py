@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import shlex
+import sys
 from importlib import import_module
 
 from hermes_tui.engines.audit.trace.source import Source, bound_names
@@ -61,9 +63,7 @@ class Outside(State):
         if self.trusted or self.scope.module.is_library or name.startswith("__"):
             return
         if top in packages.standard_library:
-            is_inspected = module in _INSPECTED and (packages.standard_module(top) or self.sibling(module))
-            is_there = not is_inspected or hasattr(import_module(module), name)
-            if not (is_there or name in _SUBMODULES):
+            if module in _INSPECTED and self._standard_lacks(module, name):
                 raise self._missing(module, name, kind)
         elif not packages.install:
             self._refuse_shadowed_sibling(module, name)
@@ -71,6 +71,19 @@ class Outside(State):
             module, name
         ):
             raise self._missing(module, name, kind)
+
+    def _standard_lacks(self, module: str, name: str) -> bool:
+        packages = self.world.packages
+        if name in _SUBMODULES or hasattr(import_module(module), name):
+            return False
+        if self.sibling(module) or (packages.install and packages.python_version == sys.version_info[:2]):
+            return True
+        source = self._source(packages.standard_module(module))
+        return (
+            source is not None
+            and not source.problem
+            and not re.search(rf"\b{name}\b(?<!\.{name})|import \*", source.text)
+        )
 
     def _lacks(self, module: str, name: str) -> bool:
         location = self.world.packages.locate(module)

@@ -43,7 +43,7 @@ _FIELDS = (
     Field("base_url", "Server", hint="optional: one OpenAI-compatible URL for all"),
     Field("api_key_env", "Its key's variable", hint="optional"),
     Field("output", "Results go to", SuiteSettings.output),
-    Field("gateway", "OpenHermit's file", hint="optional: how it starts, to run it in place of Hermes"),
+    Field("gateway", "OpenHermit's file", hint="optional: to run OpenHermit in place of Hermes"),
 )
 _NOT_IN_DEMO = ("judge", "base_url", "api_key_env", "output", "gateway")
 

@@ -16,6 +16,7 @@ from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.hermes.home import Profile
 from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.store import Ledger, explained_errors
+from hermes_tui.engines.ledger.summary import totals
 from hermes_tui.engines.router import settings
 from hermes_tui.engines.router.hint import DEFAULT_THRESHOLD
 from hermes_tui.engines.router.replay import ALL, Miss, Outcome, Trial, replay, run_trial
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999)
 _REST_FACTOR = 20
-"""While Hermes is busy, a replay rests this many times as long as it took."""
+"""Unless there is a new session, a replay rests this many times as long as it took."""
 
 
 class RouterTab(Tab):
@@ -131,7 +132,8 @@ class RouterTab(Tab):
             with Ledger(self.context.workspace) as ledger, explained_errors(ledger.path), ledger.reading():
                 return run_trial(ledger, router, scope)
 
-        asked = (self.context.range, scope.profile, self.context.partial)
+        sessions = None if self.context.partial else (await self.context.view(totals, scope)).sessions
+        asked = (self.context.range, scope.profile, sessions)
         if asked == self._asked and (rest := self._rests_until - time.monotonic()) > 0:
             if not self._is_reload_due:
                 self._is_reload_due = True
@@ -141,7 +143,7 @@ class RouterTab(Tab):
         started, self._is_reload_due = time.monotonic(), False
         self._trial, self._asked = await asyncio.to_thread(run, self._router), asked
         took = time.monotonic() - started
-        self._rests_until = started + took * _REST_FACTOR if self._trial.sessions else 0.0
+        self._rests_until = started + took * _REST_FACTOR
 
     def on_input_changed(self, event: MessageBox.Changed) -> None:
         event.stop()

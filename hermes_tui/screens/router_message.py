@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import zip_longest
 from typing import ClassVar, NamedTuple
 
 from textual.binding import Binding, BindingType
@@ -67,8 +66,10 @@ class HintPanel(Canvas):
         answer, threshold, surface = self._shown
         left = min(width * 2 // 5, 48)
         facts = _facts(answer, threshold, surface, width - left - 3)
-        bars = (_bar(answer.hint, place, left) for place in range(_LINES))
-        return [[*fit(bar, left), Span("   "), *fact] for bar, fact in zip_longest(bars, facts, fillvalue=[])]
+        facts += [[]] * (_LINES - len(facts))
+        return [
+            [*fit(_bar(answer.hint, at, left), left), Span("   "), *fact] for at, fact in enumerate(facts)
+        ]
 
 
 def _bar(hint: Hint, place: int, width: int) -> Line:

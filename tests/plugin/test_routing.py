@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -81,6 +82,23 @@ def test_a_gateway_survives_a_miss_and_the_death_of_the_inference_process(tmp_pa
     assert [request.tools for request in full] == [after.tools] * 2
     assert len(after.tools) > len(narrowed[0].tools)
     assert full[-1].reply.text == "It says hello."
+
+
+@pytest.mark.hermes
+def test_the_replay_foretells_the_bill_of_a_miss_and_sees_through_narrowing(tmp_path):
+    def list_jobs(request):
+        if request.messages[-1].get("name") == "cronjob":
+            return "There are none."
+        return call("cronjob", action="list") if "cronjob" in request.tool_names else call(ALL_TOOLS)
+
+    bills, foretold = [], []
+    for mode in ("observe", "narrow"):
+        with ModelServer(on_message({READ: READING[:1]}, default=list_jobs)) as server:
+            hermes = start(tmp_path / mode, server, mode, "--platform", "cli")
+            bills.append(sum(request.cost for request in calls_during(server, partial(hermes.chat, READ))))
+        foretold.append(export(hermes.home, "router")["totals"]["saved_usd"])
+    assert bills[0] < bills[1]
+    assert foretold == pytest.approx([bills[0] - bills[1]] * 2, rel=0.15)
 
 
 def inference_process(parent):

@@ -41,6 +41,8 @@ class PastSession:
     """The main loop's answered model calls."""
     surface: Surface
     """Empty where the plugin would not narrow."""
+    withheld: frozenset[str]
+    """The tools that the plugin really took away."""
     events: list[str]
     """What the plugin recorded of it."""
 
@@ -79,10 +81,7 @@ def read_history(ledger: Ledger, scope: Scope, limit: int = DEFAULT_SESSIONS) ->
                 warnings.append(str(error))
                 continue
             if turns:
-                played = replay(ledger, key)
-                has_own_toolsets = bool(jobs(profile).get(played.job_id or "", {}).get("enabled_toolsets"))
-                surface = {} if has_own_toolsets else _surface(played, turns, records[session_id])
-                sessions.append(_session(played, turns, surface, records[session_id]))
+                sessions.append(_session(replay(ledger, key), turns, records[session_id], jobs(profile)))
     return History(tuple(sessions), max(0, len(rows) - limit), tuple(warnings))
 
 
@@ -105,21 +104,23 @@ def _records_of(ledger: Ledger, session_ids: list[str]) -> dict[str, list[Record
     return records
 
 
-def _surface(played: Replay, turns: Sequence[Turn], records: Sequence[Record]) -> Surface:
-    """What the first request carried, with what the plugin had taken out of it and what was used anyway."""
-    shapes = (step.shape for step in played.steps if step.call.purpose == "main")
-    pieces = first.pieces if (first := next(shapes, None)) else ()
+def _session(
+    played: Replay, turns: list[Turn], records: Sequence[Record], jobs: dict[str, Record]
+) -> PastSession:
     lists = (record.get("dropped_tools") for record in records)
-    withheld = [str(tool) for tools in lists if isinstance(tools, list) for tool in tools]
-    used = [use.name for turn in turns for use in turn.tools]
-    return surface_of(((piece.name, piece.tokens) for piece in pieces if piece.part == TOOL), withheld + used)
-
-
-def _session(played: Replay, turns: list[Turn], surface: Surface, records: Sequence[Record]) -> PastSession:
-    calls = [
-        c
-        for c in played.calls
-        if c.kind == "llm" and c.purpose == "main" and c.usage and c.usage.prompt_tokens
-    ]
-    about = (played.key, played.id, played.profile, played.source, played.started_at)
-    return PastSession(*about, turns, calls, surface, [str(record.get("event")) for record in records])
+    withheld = frozenset(str(tool) for tools in lists if isinstance(tools, list) for tool in tools)
+    first = next((step for step in played.steps if step.call.purpose == "main"), None)
+    schemas = [(p.name, p.tokens) for p in first.shape.pieces if p.part == TOOL] if first else []
+    used = {use.name for turn in turns for use in turn.tools}
+    has_own_toolsets = jobs.get(played.job_id or "", {}).get("enabled_toolsets")
+    return PastSession(
+        *(played.key, played.id, played.profile, played.source, played.started_at, turns),
+        calls=[
+            call
+            for call in played.calls
+            if call.purpose == "main" and call.usage and call.usage.prompt_tokens
+        ],
+        surface={} if has_own_toolsets else surface_of(schemas, withheld | used),
+        withheld=withheld,
+        events=[str(record.get("event")) for record in records],
+    )

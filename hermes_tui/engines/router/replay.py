@@ -13,9 +13,10 @@ from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.router.hint import Hint
 from hermes_tui.engines.router.history import DEFAULT_SESSIONS, PastSession, read_history
-from hermes_tui.engines.router.savings import Effect, RateBook, effect_of, prompts_of
+from hermes_tui.engines.router.savings import Effect, Prompt, RateBook, as_if_full, effect_of, prompts_of
 from hermes_tui.engines.router.surface import USUAL_SURFACE, Surface, tokens_saved
 from hermes_tui.engines.text import money, percent, plural
+from hermes_tui.plugin.routing import ALL_TOOLS
 from hermes_tui.plugin.routing_settings import HINT, NARROW, OBSERVE
 
 if TYPE_CHECKING:
@@ -169,12 +170,11 @@ def _try(session: PastSession, router: Router, book: RateBook) -> _Session:
     opening, surface = messages[0].hint, session.surface
     dropped = frozenset(surface).intersection(opening.droppable)
     uses = ((number, turn, use) for number, turn in enumerate(session.turns, 1) for use in turn.tools)
-    needed = next((each for each in uses if toolset_of(each[2].name) in dropped), None)
+    needed = next((u for u in uses if u[2].name == ALL_TOOLS or toolset_of(u[2].name) in dropped), None)
     effect = miss = None
-    if (prompts := prompts_of(session.calls, book)) is not None:
-        effect = effect_of(
-            prompts, tokens_saved(surface, dropped), needed[2].replies_before if needed else None
-        )
+    if (prompts := _full_prompts(session, book)) is not None:
+        missed_at = needed[2].replies_before if needed else None
+        effect = effect_of(prompts, tokens_saved(surface, dropped), missed_at)
     if needed:
         number, turn, use = needed
         about = (session.key, session.id, session.platform, session.started_at, opening.category)
@@ -192,6 +192,16 @@ def _try(session: PastSession, router: Router, book: RateBook) -> _Session:
         session.started_at,
         calls[-1].started_at if calls else session.started_at,
     )
+
+
+def _full_prompts(session: PastSession, book: RateBook) -> list[Prompt] | None:
+    prompts = prompts_of(session.calls, book)
+    if prompts is None or not session.withheld:
+        return prompts
+    uses = (use for turn in session.turns for use in turn.tools)
+    name, place = next((use for use in uses if use.name in (ALL_TOOLS, *session.withheld)), ("", None))
+    tokens = tokens_saved(session.surface, set(map(toolset_of, session.withheld)))
+    return as_if_full(prompts, tokens, place, asked=name == ALL_TOOLS)
 
 
 def _judge(turn: Turn, hint: Hint) -> _Message:

@@ -52,6 +52,11 @@ class Prompt(NamedTuple):
         plain = min(self.input, tokens - read - write)
         return Prompt(self.input - plain, self.read - read, self.write - write, self.rates)
 
+    def with_more(self, tokens: float) -> Prompt:
+        """They lead the prompt, so they fare as its start did."""
+        kind = "read" if self.read else "write" if self.write else "input"
+        return self._replace(**{kind: getattr(self, kind) + tokens})
+
     @property
     def cold_extra(self) -> float:
         """What it costs more if nothing of it is in the cache."""
@@ -112,6 +117,22 @@ def _spread(usage: Usage, calls: int, rates: Rates, *, is_first: bool) -> Iterat
         yield first
         plain, read, write, left = plain - first.input, read - first.read, write - first.write, left - 1
     yield from [Prompt(plain / left, read / left, write / left, rates)] * left
+
+
+def as_if_full(
+    prompts: Sequence[Prompt], tokens: float, restored_at: int | None, *, asked: bool
+) -> list[Prompt]:
+    """The prompts of a session that really was narrowed, as they would have been with every tool."""
+    end = len(prompts) if restored_at is None else restored_at + 1
+    full = [prompt.with_more(tokens) for prompt in prompts[:end]]
+    if end >= len(prompts):
+        return full
+    rewritten, *later = prompts[end:]
+    if any(prompt.read for prompt in prompts):
+        cached = min(sum(full[-1][:3]), sum(rewritten[:3]))
+        rest = rewritten.without(cached)
+        rewritten = rest._replace(read=rest.read + cached)
+    return [*(full[:-1] if asked else full), rewritten, *later]
 
 
 def effect_of(prompts: Sequence[Prompt], tokens: float, missed_at: int | None) -> Effect:

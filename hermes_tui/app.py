@@ -16,7 +16,7 @@ from textual.app import App
 from textual.dom import DOMNode
 from textual.worker import WorkerFailed
 
-from hermes_tui.engines.ledger.rows import Scope
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.settings import load_settings
 from hermes_tui.engines.workspace import Workspace
 from hermes_tui.screens import themes

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import os
 import sys
 import time
 from argparse import Namespace
 from dataclasses import fields, replace
 from datetime import tzinfo
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from hermes_tui.cli.benchmark import zone_of
@@ -180,8 +178,10 @@ def refresh_prices(workspace: Workspace, base_url: str | None) -> None:
 
 
 def _check_output(name: str | None) -> None:
+    from hermes_tui.engines.files import user_path
+
     if name and name != "-":
-        path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path raises on ~nobody
+        path = user_path(name)
         if path.is_dir() or not (path.exists() or (path.parent.is_dir() and is_writable(path.parent))):
             raise UserError(f"{name}: cannot be written. Name a file in a folder that you can write to.")
 

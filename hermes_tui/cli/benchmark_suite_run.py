@@ -155,6 +155,8 @@ def _grade(workspace: Workspace, store: Store, args: Namespace) -> int:
 
 
 def _self_test(workspace: Workspace, args: Namespace) -> int:
+    from hermes_tui.engines.files import user_path
+
     suite = _suite(args)
     settings = replace(_settings(workspace, args), judge_model=None, scheduler=None)
     machine = Machine(replace(workspace, demo=False), settings)
@@ -163,7 +165,7 @@ def _self_test(workspace: Workspace, args: Namespace) -> int:
     for verdict in left_out:
         say(f"{verdict.id} is left out: {verdict.reason}")
     tasks = [task for task in suite.tasks if task.id not in {verdict.id for verdict in left_out}]
-    folder = Path(args.folder or tempfile.mkdtemp(prefix="hermes-tui-self-test-")).expanduser().absolute()
+    folder = user_path(args.folder or tempfile.mkdtemp(prefix="hermes-tui-self-test-")).absolute()
 
     def tell(play: Play) -> None:
         if sys.stderr.isatty() or not args.json:

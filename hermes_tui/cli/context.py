@@ -14,14 +14,15 @@ from typing import TYPE_CHECKING
 from hermes_tui.cli.parser import HOMES_PREFIX
 from hermes_tui.engines.clock import find_zone, parse_when
 from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import user_path
 from hermes_tui.engines.hermes.home import Home, find_home
 from hermes_tui.engines.text import clean
 from hermes_tui.engines.workspace import Workspace
 
 if TYPE_CHECKING:
     from hermes_tui.engines.ledger.ingest import Progress
-    from hermes_tui.engines.ledger.rows import Scope
     from hermes_tui.engines.ledger.store import Ledger
+    from hermes_tui.engines.ledger.sums import Scope
 
 
 def workspace_of(args: Namespace, *, need_home: bool = True) -> Workspace:
@@ -37,7 +38,7 @@ def workspace_of(args: Namespace, *, need_home: bool = True) -> Workspace:
     if profile and len(homes) == 1 and homes[0].exists:
         profile = homes[0].profile(profile).name
     offline = args.offline or os.environ.get("HERMES_TUI_OFFLINE", "") not in ("", "0")
-    ledger = Path(args.ledger).expanduser().absolute() if args.ledger else None
+    ledger = user_path(args.ledger).absolute() if args.ledger else None
     return Workspace(homes, profile, ledger, args.timezone, offline)
 
 
@@ -102,7 +103,7 @@ def announce_alerts(ledger: Ledger, *, quiet: bool = False) -> None:
 
 
 def scope_of(args: Namespace, ledger: Ledger) -> Scope:
-    from hermes_tui.engines.ledger.rows import Scope
+    from hermes_tui.engines.ledger.sums import Scope
 
     now = time.time()
     since, until = (parse_when(text, now, ledger.zone) if text else None for text in (args.since, args.until))

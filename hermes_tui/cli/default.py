@@ -9,7 +9,7 @@ from pathlib import Path
 from hermes_tui.cli.context import current_ledger, scope_of, workspace_of
 from hermes_tui.cli.output import emit
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import write_atomic
+from hermes_tui.engines.files import user_path, write_atomic
 from hermes_tui.engines.workspace import Workspace
 from hermes_tui.export import format_for
 from hermes_tui.export.views import ExportOptions, build_report
@@ -62,7 +62,7 @@ def _save_picture(args: Namespace, workspace: Workspace, tab: str, options: Expo
         raise UserError("A picture of the screen shows titles, so it cannot be redacted. Use --format html.")
     picture = asyncio.run(screenshot(workspace, tab, _PICTURE_SIZE, options.scope, options=options))
     if args.output and args.output != "-":
-        write_atomic(Path(args.output).expanduser(), picture)
+        write_atomic(user_path(args.output), picture)
     else:
         sys.stdout.write(picture)
 

@@ -18,8 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 def _run(args: Namespace) -> None:
     from hermes_tui.cli.context import announce_alerts, current_ledger, workspace_of
     from hermes_tui.cli.output import print_json
-    from hermes_tui.engines.ledger.rows import Scope
     from hermes_tui.engines.ledger.summary import totals
+    from hermes_tui.engines.ledger.sums import Scope
     from hermes_tui.engines.text import clean, plural
     from hermes_tui.export.totals import totals_fields
 

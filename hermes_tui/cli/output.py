@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import sys
 from argparse import Namespace
-from pathlib import Path
 
+from hermes_tui.engines.files import user_path
 from hermes_tui.export import Report, format_for, render, write_report
 from hermes_tui.export.layout import Section, sections_of
 
 
 def emit(report: Report, args: Namespace, *, default: str = "text") -> None:
     """Obeys `--output`, `--format` and `--json`."""
-    path = Path(args.output).expanduser() if args.output and args.output != "-" else None
+    path = user_path(args.output) if args.output and args.output != "-" else None
     chosen = args.format or ("json" if args.json else format_for(path) if path else default)
     if path:
         write_report(report, path, chosen)

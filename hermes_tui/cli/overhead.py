@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from hermes_tui.cli.parser import FORMATS, add_output_options, add_scope_options, whole_number
 
@@ -22,13 +21,14 @@ def configure(parser: ArgumentParser) -> None:
 def _run(args: Namespace) -> None:
     from hermes_tui.cli.context import current_ledger, scope_of, workspace_of
     from hermes_tui.cli.output import emit
+    from hermes_tui.engines.files import user_path
     from hermes_tui.engines.ledger.sessions import find_session
     from hermes_tui.engines.overhead.anatomy import dump_anatomy
     from hermes_tui.export.overhead import anatomy_report
     from hermes_tui.export.views import ExportOptions, build_report
 
     if args.subject and _names_file(args.subject):
-        path = Path(args.subject).expanduser()
+        path = user_path(args.subject)
         emit(anatomy_report(dump_anatomy(path), path.name), args)
         return
     workspace = workspace_of(args)

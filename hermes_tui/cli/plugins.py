@@ -49,7 +49,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def _audit_home(args: Namespace) -> tuple[Workspace, Audit]:
     from hermes_tui.cli.context import workspace_of
-    from hermes_tui.engines.audit.auditor import audit_workspace, no_collection
+    from hermes_tui.engines.audit.auditor import audit_workspace
+    from hermes_tui.engines.garbage import no_collection
 
     workspace = workspace_of(args)
     with no_collection():
@@ -64,13 +65,12 @@ def _run_audit(args: Namespace) -> int:
     from hermes_tui.cli.output import print_json
     from hermes_tui.cli.plugin_panels import print_annotations, print_panels
     from hermes_tui.engines.audit.auditor import audit_path, labels_of
+    from hermes_tui.engines.files import user_path
     from hermes_tui.engines.hermes.home import find_home
     from hermes_tui.engines.hermes.install import find_install
 
     if args.path:
-        audit = audit_path(
-            Path(args.path).expanduser(), find_install(find_home()[0].path, args.hermes_python)
-        )
+        audit = audit_path(user_path(args.path), find_install(find_home()[0].path, args.hermes_python))
     else:
         _, audit = _audit_home(args)
     if args.plugin:
@@ -122,7 +122,7 @@ def _run_toolsets(args: Namespace) -> None:
     from hermes_tui.cli.context import current_ledger
     from hermes_tui.cli.output import emit
     from hermes_tui.engines.audit.toolsets import tool_rows
-    from hermes_tui.engines.ledger.rows import Scope
+    from hermes_tui.engines.ledger.sums import Scope
     from hermes_tui.export.plugins import toolsets_report
 
     workspace, audit = _audit_home(args)

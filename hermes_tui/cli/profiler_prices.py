@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from argparse import Namespace
-from pathlib import Path
 
 from hermes_tui.cli.parser import TABLE_FORMATS, AddCommand, add_output_options, add_scope_options
 from hermes_tui.engines.errors import UserError
@@ -45,8 +44,8 @@ def add_commands(add: AddCommand) -> None:
 def _reload(args: Namespace) -> int:
     from hermes_tui.cli.context import current_ledger, workspace_of
     from hermes_tui.cli.output import print_json
-    from hermes_tui.engines.ledger.rows import Scope
     from hermes_tui.engines.ledger.summary import totals
+    from hermes_tui.engines.ledger.sums import Scope
     from hermes_tui.engines.text import money, plural
 
     with current_ledger(workspace_of(args)) as ledger:
@@ -111,13 +110,14 @@ def _price(args: Namespace) -> None:
     from hermes_tui.cli.context import workspace_of
     from hermes_tui.cli.output import print_json
     from hermes_tui.engines.clock import find_zone
+    from hermes_tui.engines.files import user_path
     from hermes_tui.engines.pricing.request import quote_request
     from hermes_tui.engines.text import clean, money
 
     quote = quote_request(
         workspace_of(args, need_home=False).home.path,
         **{name: getattr(args, name) for name in ("model", "usage", "provider", "base_url", "seconds", "at")},
-        rates=Path(args.rates).expanduser() if args.rates else None,
+        rates=user_path(args.rates) if args.rates else None,
         zone=find_zone(args.timezone),
     )
     price = quote.price

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hermes_tui.cli.parser import add_output_options, add_scope_options, subcommands, whole_number
@@ -76,12 +75,13 @@ def _probability(text: str) -> float:
 
 def _router_and_threshold(args: Namespace) -> tuple[Router, float]:
     from hermes_tui.cli.context import warn, workspace_of
+    from hermes_tui.engines.files import user_path
     from hermes_tui.engines.router.model import Model, Router
     from hermes_tui.engines.router.settings import load_router, threshold_of
 
     workspace = workspace_of(args, need_home=False)
     folder, given = getattr(args, "model_dir", None), getattr(args, "threshold", None)
-    router = Router(Model(Path(folder).expanduser())) if folder else load_router(workspace)
+    router = Router(Model(user_path(folder))) if folder else load_router(workspace)
     warn(router.warnings)
     return router, threshold_of(workspace.home.profile(workspace.profile)) if given is None else given
 
@@ -117,11 +117,12 @@ def _hint(args: Namespace) -> None:
 def _evaluate(args: Namespace) -> None:
     from hermes_tui.cli.context import warn
     from hermes_tui.cli.output import emit
+    from hermes_tui.engines.files import user_path
     from hermes_tui.engines.router.evaluation import evaluate
     from hermes_tui.engines.router.examples import read_examples
     from hermes_tui.export.router import evaluation_report
 
-    examples, problems = read_examples(Path(args.file).expanduser())
+    examples, problems = read_examples(user_path(args.file))
     warn(problems)
     router, threshold = _router_and_threshold(args)
     evaluation = evaluate([(example, router.hint(example.text)) for example in examples], threshold)
@@ -188,9 +189,10 @@ def _train(args: Namespace) -> None:
 
 def _verify(args: Namespace) -> int:
     from hermes_tui.cli.output import print_json
+    from hermes_tui.engines.files import user_path
     from hermes_tui.engines.router.model import SHIPPED, TOLERANCE, Model, verify
 
-    model = Model(Path(args.model_dir).expanduser() if args.model_dir else SHIPPED)
+    model = Model(user_path(args.model_dir) if args.model_dir else SHIPPED)
     found = verify(model)
     if args.json:
         print_json({"passed": found.passed, **vars(found), "tolerance": TOLERANCE})

@@ -9,7 +9,7 @@ from pathlib import Path
 from hermes_tui.cli.context import current_ledger, warn, workspace_of
 from hermes_tui.cli.output import print_json
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.ledger.rows import Scope
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.router.history import read_history
 from hermes_tui.engines.router.model import SHIPPED, shipped_model
 from hermes_tui.engines.router.settings import adaptation_path, threshold_of
@@ -33,13 +33,15 @@ def train(args: Namespace) -> None:
 def _rebuild(args: Namespace) -> None:
     from importlib.util import find_spec
 
+    from hermes_tui.engines.files import user_path
+
     if missing := [name for name in _EXTRA[: 1 if args.baseline else None] if not find_spec(name)]:
         raise UserError(f'Training needs {", ".join(missing)}. In a clone, run: pip install ".[train]"')
     from hermes_tui.engines.router.training.build import build
 
     default = Path("router-baseline") if args.baseline else SHIPPED
-    folder = Path(args.output).expanduser() if args.output else default
-    data = Path(args.data).expanduser() if args.data else SHIPPED / "data"
+    folder = user_path(args.output) if args.output else default
+    data = user_path(args.data) if args.data else SHIPPED / "data"
     metadata = build(data, folder, args.seed, _say, is_baseline=args.baseline)
     if args.json:
         print_json(metadata)

@@ -7,7 +7,7 @@ import time
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.observations import MAX_TIME
+from hermes_tui.engines.values import MAX_TIME
 
 RANGES = ("today", "24h", "7d", "30d", "all")
 

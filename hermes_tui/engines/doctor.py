@@ -20,9 +20,9 @@ from hermes_tui.engines.hermes.install import PYTHON_VARIABLE, find_install
 from hermes_tui.engines.hermes.log import first_wall_time, log_files
 from hermes_tui.engines.hermes.state import check_schema
 from hermes_tui.engines.ledger.ingest import ingest
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.store import Ledger, explained_errors, is_damage
 from hermes_tui.engines.ledger.summary import summary
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.recorder import status as recorder_status
 from hermes_tui.engines.settings import read_json_object, settings_path
 from hermes_tui.engines.workspace import Workspace

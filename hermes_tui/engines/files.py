@@ -46,6 +46,11 @@ def data_dir() -> Path:
     return Path.home() / ".local" / "share" / "hermes-tui"
 
 
+def user_path(typed: str | Path) -> Path:
+    """With `~` expanded. `Path.expanduser` raises for a user who does not exist."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
+
+
 def file_stamp(path: Path) -> tuple[int, int, int]:
     """A value that changes when the file does; all zero for a missing file."""
     try:

@@ -9,9 +9,9 @@ from hermes_tui.engines.budget.alerts import paused_jobs, recent_alerts
 from hermes_tui.engines.budget.causes import describe
 from hermes_tui.engines.budget.status import BudgetStatus, home_scope, outlook
 from hermes_tui.engines.clock import iso, parse_when
-from hermes_tui.engines.ledger.rows import Totals
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.ledger.summary import summary, totals
+from hermes_tui.engines.ledger.sums import Totals
 from hermes_tui.export.report import Column, Report
 from hermes_tui.export.totals import totals_fields
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from hermes_tui.engines import text
 from hermes_tui.engines.clock import iso
-from hermes_tui.engines.ledger.rows import Difference, Latency, SessionRow, Totals
+from hermes_tui.engines.ledger.rows import Difference, Latency, SessionRow
 from hermes_tui.engines.ledger.sessions import compare, iter_sessions, session_detail
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.ledger.summary import totals
+from hermes_tui.engines.ledger.sums import Totals
 from hermes_tui.export.calls import CALL_COLUMNS, CALL_FIELDS, call_fields
 from hermes_tui.export.layout import figure
 from hermes_tui.export.options import ExportOptions

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from hermes_tui.engines.clock import iso
-from hermes_tui.engines.ledger.rows import GroupRow, Totals
 from hermes_tui.engines.ledger.scoping import NO_VALUE
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.ledger.summary import summary
+from hermes_tui.engines.ledger.sums import GroupRow, Totals
 from hermes_tui.export.options import ExportOptions
 from hermes_tui.export.report import Chart, Column, Report
 from hermes_tui.export.totals import describe_scope, totals_fields, totals_figures, totals_notes

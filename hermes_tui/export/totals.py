@@ -7,7 +7,7 @@ from typing import Any
 
 from hermes_tui.engines import text
 from hermes_tui.engines.clock import iso
-from hermes_tui.engines.ledger.rows import Scope, Totals
+from hermes_tui.engines.ledger.sums import Scope, Totals
 
 
 def totals_fields(totals: Totals) -> dict[str, Any]:

@@ -14,9 +14,9 @@ from hermes_tui.engines.bench.prompts import PromptSet, from_history, read_promp
 from hermes_tui.engines.bench.store import Store
 from hermes_tui.engines.bench.trials import Run
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.observations import public_url
 from hermes_tui.engines.settings import load_settings
 from hermes_tui.engines.text import money, plural
+from hermes_tui.engines.values import public_url
 from hermes_tui.engines.workspace import Workspace
 from hermes_tui.screens.bench_models import ModelPicker
 from hermes_tui.screens.view import View

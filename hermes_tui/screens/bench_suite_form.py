@@ -21,8 +21,8 @@ from hermes_tui.engines.bench.suite.plan import (
 from hermes_tui.engines.bench.suite.run import suite_runner
 from hermes_tui.engines.bench.trials import Run
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.observations import public_url
 from hermes_tui.engines.settings import load_settings
+from hermes_tui.engines.values import public_url
 from hermes_tui.engines.workspace import Workspace
 from hermes_tui.screens.bench import BenchTab
 from hermes_tui.screens.bench_form import ModelsForm

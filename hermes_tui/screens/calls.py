@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 
 from hermes_tui.engines.ledger.calls import list_calls
-from hermes_tui.engines.ledger.rows import CallRow, Page, Scope
+from hermes_tui.engines.ledger.rows import CallRow, Page
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.text import plural
 from hermes_tui.screens.call_table import CallTable
 from hermes_tui.screens.view import Drilldown

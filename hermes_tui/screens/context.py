@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from hermes_tui.engines.clock import RANGES, SYSTEM_ZONE, range_start
 from hermes_tui.engines.ledger import ingest
 from hermes_tui.engines.ledger.front import AsyncLedger
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.workspace import Workspace
 
 ResultT = TypeVar("ResultT")

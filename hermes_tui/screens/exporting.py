@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import os
-from pathlib import Path
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import write_atomic
+from hermes_tui.engines.files import user_path, write_atomic
 from hermes_tui.screens.picture import take_picture
 from hermes_tui.screens.tabs import TABS
 from hermes_tui.screens.view import View
@@ -35,7 +34,7 @@ async def export(view: View) -> None:
     async def write(values: Values) -> bool:
         if not values["path"]:
             raise UserError("Name the file to write.")
-        path = Path(os.path.expanduser(values["path"])).absolute()  # noqa: PTH111 - Path raises on ~nobody
+        path = user_path(values["path"]).absolute()
         if os.path.isdir(path):  # noqa: PTH112
             raise UserError(f"{path}: this is a folder. Name a file.")
         question = Confirm("Replace the file?", f"{path} is already there.", verb="replace")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from hermes_tui.engines.ledger.rows import CallRow, SessionRow, Totals
+from hermes_tui.engines.ledger.rows import CallRow, SessionRow
+from hermes_tui.engines.ledger.sums import Totals
 from hermes_tui.engines.text import UNKNOWN, compact, count, duration, money, percent, plural
 from hermes_tui.engines.usage import Usage
 from hermes_tui.widgets.ink import Cell, Span, joined, muted

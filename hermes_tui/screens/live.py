@@ -13,8 +13,9 @@ from textual.widget import Widget
 from hermes_tui.engines.budget.status import Outlook, outlook, share_of
 from hermes_tui.engines.clock import range_start
 from hermes_tui.engines.ledger.live import live_view
-from hermes_tui.engines.ledger.rows import ActiveSession, GroupRow, LiveView, Scope, Series, Totals
+from hermes_tui.engines.ledger.rows import ActiveSession, LiveView, Series
 from hermes_tui.engines.ledger.summary import summary
+from hermes_tui.engines.ledger.sums import GroupRow, Scope, Totals
 from hermes_tui.engines.text import ago, compact, count, money, percent, plural
 from hermes_tui.screens import figures
 from hermes_tui.screens.call_table import CallTable, call_columns

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.text import compact, percent
 from hermes_tui.screens.tabs import tab_index
 from hermes_tui.screens.view import View

@@ -14,9 +14,9 @@ from textual.widget import Widget
 
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.hermes.home import Profile
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.store import Ledger, explained_errors
 from hermes_tui.engines.ledger.summary import totals
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.router import settings
 from hermes_tui.engines.router.hint import DEFAULT_THRESHOLD
 from hermes_tui.engines.router.replay import ALL, Miss, Outcome, Trial, replay, run_trial

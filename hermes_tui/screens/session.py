@@ -200,7 +200,7 @@ class SessionView(Drilldown):
         self.open(WhyView(self.key))
 
     def action_what_if(self) -> None:
-        from hermes_tui.engines.ledger.rows import Scope
+        from hermes_tui.engines.ledger.sums import Scope
         from hermes_tui.screens.what_if import WhatIfView
 
         self.open(WhatIfView(self.crumb, Scope(), self.key))

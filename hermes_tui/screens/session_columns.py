@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
 
-from hermes_tui.engines.ledger.rows import GroupRow, SessionRow
+from hermes_tui.engines.ledger.rows import SessionRow
 from hermes_tui.engines.ledger.scoping import NO_VALUE
+from hermes_tui.engines.ledger.sums import GroupRow
 from hermes_tui.engines.text import compact, count, duration, money, percent
 from hermes_tui.screens import figures
 from hermes_tui.screens.context import Context

@@ -11,8 +11,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from hermes_tui.engines.ledger import summary
-from hermes_tui.engines.ledger.rows import GROUPS, GroupRow, Page, Scope, SessionRow, Totals
+from hermes_tui.engines.ledger.rows import Page, SessionRow
 from hermes_tui.engines.ledger.sessions import list_sessions
+from hermes_tui.engines.ledger.sums import GROUPS, GroupRow, Scope, Totals
 from hermes_tui.engines.text import count, plural
 from hermes_tui.screens import figures
 from hermes_tui.screens.session_columns import GROUP_ORDERS, group_columns, session_columns

@@ -11,8 +11,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from hermes_tui.engines.ledger.calls import CHARS_PER_TOKEN, top_calls
-from hermes_tui.engines.ledger.rows import METRICS, CallRow, Scope
+from hermes_tui.engines.ledger.rows import METRICS, CallRow
 from hermes_tui.engines.ledger.summary import choices
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.screens import figures
 from hermes_tui.screens.call_table import CallTable, call_columns
 from hermes_tui.screens.view import Tab

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from hermes_tui.engines.ledger.rows import Scope
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.ledger.what_if import CAVEAT, Alternative, WhatIf, what_if
 from hermes_tui.engines.text import compact, money, plural, signed_money
 from hermes_tui.screens import figures

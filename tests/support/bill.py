@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from hermes_tui.engines.hermes.home import Home
 from hermes_tui.engines.ledger.calls import iter_calls
 from hermes_tui.engines.ledger.ingest import ingest
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.workspace import Workspace
 
 

@@ -24,9 +24,9 @@ from hermes_tui.engines.advice.toolsets import unused_mcp_servers, unused_toolse
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.hermes.home import DEFAULT_PROFILE, Profile
 from hermes_tui.engines.hermes.tuning import Tuning
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.schema import BUCKET_SECONDS
 from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.overhead.replay import history
 from hermes_tui.engines.text import plural
 

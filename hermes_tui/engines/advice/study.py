@@ -12,10 +12,10 @@ from hermes_tui.engines.files import file_stamp
 from hermes_tui.engines.hermes.config_edit import Keys
 from hermes_tui.engines.hermes.toolsets import toolset_of
 from hermes_tui.engines.hermes.tuning import Tuning, settings_name
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.scoping import Selection
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.ledger.summary import MONTH_SECONDS
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.overhead.replay import SETTINGS_PLATFORM, Played
 from hermes_tui.engines.overhead.shapes import Shape
 from hermes_tui.engines.text import plural

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +17,7 @@ from hermes_tui.engines.audit.results import CONFIG, Audit, PluginResult
 from hermes_tui.engines.audit.trace.source import Sources
 from hermes_tui.engines.audit.trace.state import World
 from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.garbage import no_collection
 from hermes_tui.engines.hermes.home import DEFAULT_PROFILE, Profile, find_home
 from hermes_tui.engines.hermes.install import HermesInstall, find_install
 from hermes_tui.engines.hermes.packages import Packages
@@ -125,18 +124,6 @@ def audit_path(path: Path, install: HermesInstall | None) -> Audit:
             switches.settle_names([draft], world)
         results = {label: draft.result(world, DEFAULT_PROFILE) for label, draft in _labelled(drafts).items()}
     return _audit(results, world)
-
-
-@contextmanager
-def no_collection() -> Iterator[None]:
-    """Syntax trees are many small objects and no garbage: looking through them takes a third of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _world(install: HermesInstall | None, folders: Sequence[Path]) -> World:

@@ -20,10 +20,10 @@ from hermes_tui.engines.bench.replies import FATAL, PASSING, Question, Reply, re
 from hermes_tui.engines.bench.runner import Meter
 from hermes_tui.engines.bench.trials import Purpose
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.observations import public_url
 from hermes_tui.engines.proxy import metering
 from hermes_tui.engines.proxy.upstream import is_loopback
 from hermes_tui.engines.text import clean, duration
+from hermes_tui.engines.values import public_url
 
 __all__ = ["Client", "Question", "Reply"]
 

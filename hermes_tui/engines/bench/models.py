@@ -19,10 +19,10 @@ from hermes_tui.engines.hermes.providers import (
     provider_key,
     read_providers,
 )
-from hermes_tui.engines.observations import public_url
 from hermes_tui.engines.pricing import Pricer, names
 from hermes_tui.engines.text import clean
 from hermes_tui.engines.usage import Route
+from hermes_tui.engines.values import public_url
 
 MAX_MODELS = 50
 

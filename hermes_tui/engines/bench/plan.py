@@ -16,11 +16,11 @@ from hermes_tui.engines.bench.replies import Question
 from hermes_tui.engines.bench.store import Store
 from hermes_tui.engines.bench.trials import Run, Slot
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.observations import public_url
 from hermes_tui.engines.overhead.tokens import estimate_tokens
 from hermes_tui.engines.pricing import Pricer
 from hermes_tui.engines.text import money, plural
 from hermes_tui.engines.usage import Usage
+from hermes_tui.engines.values import public_url
 from hermes_tui.engines.workspace import Workspace
 
 if TYPE_CHECKING:

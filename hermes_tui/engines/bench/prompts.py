@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import read_text
+from hermes_tui.engines.files import read_text, user_path
 from hermes_tui.engines.hermes.past_messages import sample_messages
 from hermes_tui.engines.text import clean
 from hermes_tui.engines.workspace import Workspace
@@ -88,7 +87,7 @@ def _matches(pattern: str, answer: str) -> bool | None:
 
 def read_prompts(name: str | Path) -> PromptSet:
     """One prompt to a line, as text or as JSON. Any fault is a `UserError` that names its line."""
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path raises on ~nobody
+    path = user_path(name)
     text = read_text(path, MAX_FILE_BYTES)
     lines = [(number, line.strip().lstrip("\ufeff")) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in lines if line]

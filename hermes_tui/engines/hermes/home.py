@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import read_yaml
+from hermes_tui.engines.files import read_yaml, user_path
 
 DEFAULT_PROFILE = "default"
 
@@ -90,7 +90,7 @@ class Home:
 def find_home(given: str | Path | None = None) -> tuple[Home, str | None]:
     """The home, and the profile's name if the path pointed into `profiles/`."""
     chosen = given or os.environ.get("HERMES_HOME", "").strip()
-    path = Path(chosen).expanduser().resolve() if chosen else _default_home()
+    path = user_path(chosen).resolve() if chosen else _default_home()
     if path.parent.name == "profiles" and os.path.isdir(path):  # noqa: PTH112
         root = path.parent.parent
         if any((root / name).exists() for name in ("config.yaml", "state.db", "active_profile")):

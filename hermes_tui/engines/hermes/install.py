@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import user_path
 
 PYTHON_VARIABLE = "HERMES_TUI_HERMES_PYTHON"
 
@@ -42,7 +43,7 @@ def find_install(home: Path | None, python: Path | None = None) -> HermesInstall
     command. It is a `UserError` if Hermes is not there.
     """
     if named := python or os.environ.get(PYTHON_VARIABLE, "").strip():
-        path = Path(named).expanduser().absolute()
+        path = user_path(named).absolute()
         if found := _first_install(_interpreters_of(path)):
             return found
         problem = (
@@ -89,9 +90,9 @@ def _program_run_by(script: Path) -> Path | None:
     named = next((word for word in words if Path(word).name.startswith(("python", "pypy"))), None)
     if named is None and (line := _EXEC.search(text)):
         named = os.path.expandvars(next(filter(None, line.groups())))
-    if named and not Path(named).expanduser().is_absolute():
+    if named and not user_path(named).is_absolute():
         named = shutil.which(named)
-    return Path(named).expanduser() if named else None
+    return user_path(named) if named else None
 
 
 def _install_of(python: Path) -> HermesInstall | None:

@@ -9,14 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from hermes_tui.engines.hermes.home import Profile
-from hermes_tui.engines.observations import (
-    LogCall,
-    LogEvent,
-    LogFailure,
-    LogTool,
-    Observation,
-    public_url,
-)
+from hermes_tui.engines.observations import LogCall, LogEvent, LogFailure, LogTool, Observation
+from hermes_tui.engines.values import public_url
 from hermes_tui.plugin.failures import preview_failure_kind
 
 REVIEW_PROMPT = "Review the conversation above"

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from hermes_tui.engines.hermes.database import StateDatabase
-from hermes_tui.engines.observations import MAX_TIME, StoredMessage, as_name, as_time
+from hermes_tui.engines.observations import StoredMessage
+from hermes_tui.engines.values import MAX_TIME, as_name, as_time
 from hermes_tui.plugin.failures import failure_kind
 
 COMPACTION_PREFIXES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY")

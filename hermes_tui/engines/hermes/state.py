@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hermes_tui.engines.hermes.database import NEWEST_TESTED_SCHEMA, StateDatabase, StateError
-from hermes_tui.engines.observations import SessionFacts, Total, as_count, as_name, as_time, public_url
+from hermes_tui.engines.observations import SessionFacts, Total
+from hermes_tui.engines.values import as_count, as_name, as_time, public_url
 
 _ROUTE = "model billing_provider billing_base_url billing_mode"
 _COUNTS = "api_call_count input_tokens cache_read_tokens cache_write_tokens output_tokens reasoning_tokens"
@@ -37,7 +38,7 @@ def check_schema(state: StateDatabase) -> str | None:
 
 
 def checksums(state: StateDatabase, ids: Sequence[str] | None = None) -> Iterator[tuple[str, float, int]]:
-    """Id, start, and a number that changes with the session's totals or title: of all sessions, or of some."""
+    """Id, start, and a number that changes with its totals or title: for all sessions, or for some."""
     select = f"SELECT rowid, CAST(id AS TEXT), started_at, {_change_expression(state)} FROM sessions s"
     last = -(2**63)
     while True:
@@ -89,7 +90,8 @@ def read_sessions(state: StateDatabase, ids: Sequence[str]) -> list[SessionFacts
     lineage = _Lineage(state)
     sessions = []
     for row in state.rows(
-        f"SELECT {state.select('sessions', names)} FROM sessions WHERE id IN (SELECT value FROM json_each(?))",
+        f"SELECT {state.select('sessions', names)} FROM sessions WHERE id IN (SELECT value "
+        "FROM json_each(?))",
         wanted,
     ):
         session_id, source, started_at, parent_id = (

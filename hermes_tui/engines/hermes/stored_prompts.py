@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hermes_tui.engines.hermes.database import StateDatabase
 from hermes_tui.engines.hermes.messages import has_messages, plain_text, tool_requests
-from hermes_tui.engines.observations import as_name
+from hermes_tui.engines.values import as_name
 
 _OPENING_MESSAGES = 8
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.hermes.home import Home
-from hermes_tui.engines.ledger.rows import METRICS, CallRow, Page, Scope
+from hermes_tui.engines.ledger.rows import METRICS, CallRow, Page
 from hermes_tui.engines.ledger.schema import (
     BUCKET_SECONDS,
     CALL_TOKENS,
@@ -21,6 +21,7 @@ from hermes_tui.engines.ledger.schema import (
 )
 from hermes_tui.engines.ledger.scoping import Selection
 from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.usage import Route, Usage
 
 if TYPE_CHECKING:

@@ -16,8 +16,9 @@ from hermes_tui.engines.ledger.record import Decoded, Member, load_family, mark_
 from hermes_tui.engines.ledger.rollups import remove_sessions, roll_up_sessions
 from hermes_tui.engines.ledger.schema import CONFIRMED, ESTIMATED, NANO, REASONING_ESTIMATED
 from hermes_tui.engines.ledger.store import Ledger
-from hermes_tui.engines.observations import Measurement, as_name, public_url
+from hermes_tui.engines.observations import Measurement
 from hermes_tui.engines.usage import Route, Usage
+from hermes_tui.engines.values import as_name, public_url
 
 UNATTRIBUTED = "unattributed"
 """The platform, and the start of the id, of the session that holds a day's unmatched proxied calls."""

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from hermes_tui.engines.garbage import no_collection
 from hermes_tui.engines.ledger.stamps import are_settled, home_stamps
 from hermes_tui.engines.ledger.store import Ledger, explained_errors, is_damage
 
@@ -57,24 +56,12 @@ def _ingest(ledger: Ledger, report: Reporter | None, sweep: bool) -> Progress:
     is_settled = are_settled(stamps)
     revision = ledger.revision
     reading = IngestPass(ledger, lambda done, total: report and report(Progress(done, total, True)))
-    with _no_cycle_collection():
+    with no_collection():
         reading.run(sweep=sweep)
     if sweep and is_settled and not reading.had_fault:
         with ledger.writing():
             ledger.put("last_ingest", {"stamps": stamps, "warnings": reading.warnings})
     return Progress(changed=ledger.revision != revision, warnings=(*ledger.warnings, *reading.warnings))
-
-
-@contextmanager
-def _no_cycle_collection() -> Iterator[None]:
-    """An ingest makes millions of tuples and no cycles, so looking for cycles only slows it."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def preview(ledger: Ledger) -> None:

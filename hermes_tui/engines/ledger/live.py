@@ -8,12 +8,13 @@ from datetime import datetime, timedelta, tzinfo
 
 from hermes_tui.engines.clock import day_of, day_start
 from hermes_tui.engines.ledger.calls import iter_calls
-from hermes_tui.engines.ledger.rows import ActiveSession, LiveView, Scope, Series
+from hermes_tui.engines.ledger.rows import ActiveSession, LiveView, Series
 from hermes_tui.engines.ledger.schema import BUCKET_SECONDS, NANO
 from hermes_tui.engines.ledger.scoping import Selection
 from hermes_tui.engines.ledger.sessions import session_rows
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.ledger.summary import first_activity, totals
+from hermes_tui.engines.ledger.sums import Scope
 
 ACTIVE_SECONDS = 15 * 60
 FEED_ROWS = 100

@@ -11,11 +11,11 @@ from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.hermes.env_file import read_env
 from hermes_tui.engines.hermes.home import Profile
 from hermes_tui.engines.ledger.rollups import SUMS
-from hermes_tui.engines.ledger.rows import Scope, Totals
 from hermes_tui.engines.ledger.scoping import Selection, to_totals
 from hermes_tui.engines.ledger.store import Ledger
-from hermes_tui.engines.observations import public_url
+from hermes_tui.engines.ledger.sums import Scope, Totals
 from hermes_tui.engines.pricing.openrouter import API_URL, key_usage
+from hermes_tui.engines.values import public_url
 
 _KEY = "OPENROUTER_API_KEY"
 # OpenRouter's name for a period, ours, and the word for its start.

@@ -1,4 +1,4 @@
-"""What the ledger's views return. Tabs, commands and exports all draw these same values.
+"""Sessions and calls, as views return them. Tabs, commands and exports all draw these same values.
 
 Times are Unix seconds. A cost of `None` is unknown.
 """
@@ -8,96 +8,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from hermes_tui.engines.ledger.sums import Totals
 from hermes_tui.engines.usage import Route, Usage
 
 RowT = TypeVar("RowT")
 
-GROUPS = ("day", "model", "platform", "profile", "job", "chat", "tool", "home")
 METRICS = ("cost", "latency", "tokens")
 SESSION_SORTS = ("last", "started", "cost", "calls", "tools", "tokens", "title", "model", "platform")
-
-
-@dataclass(frozen=True)
-class Scope:
-    """Which calls a view covers. `since` is included and `until` is not."""
-
-    since: float | None = None
-    until: float | None = None
-    profile: str | None = None
-    platform: str | None = None
-    model: str | None = None
-    job: str | None = None
-    chat: str | None = None
-    tool: str | None = None
-    """Sessions that used this tool; in a list of calls, the calls to it."""
-    home: str | None = None
-    text: str = ""
-    """Words that a session's title, id, platform, model, chat or profile must all hold; `!` first inverts."""
-    unpriced: bool = False
-    """Only what has calls of unknown cost."""
-
-
-@dataclass(frozen=True)
-class Totals:
-    sessions: int = 0
-    llm_calls: int = 0
-    llm_errors: int = 0
-    tool_calls: int = 0
-    tool_errors: int = 0
-    input_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-    output_tokens: int = 0
-    reasoning_tokens: int = 0
-    unpriced_calls: int = 0
-    cost_usd: float | None = 0.0
-    """Leaves out the unpriced calls; `None` when there are no others."""
-    confirmed_usd: float = 0.0
-    estimated_usd: float = 0.0
-    list_price_usd: float = 0.0
-    """What the calls that a subscription covered would have cost at list prices."""
-
-    @property
-    def prompt_tokens(self) -> int:
-        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
-
-    @property
-    def tokens(self) -> int:
-        return self.prompt_tokens + self.output_tokens
-
-    @property
-    def cache_hit_rate(self) -> float | None:
-        return self.cache_read_tokens / self.prompt_tokens if self.prompt_tokens else None
-
-    @property
-    def estimated(self) -> bool:
-        return self.estimated_usd > 0
-
-    @property
-    def unconfirmed_usd(self) -> float:
-        return round((self.cost_usd or 0.0) - self.confirmed_usd, 9)
-
-
-@dataclass(frozen=True)
-class GroupRow:
-    key: str
-    label: str
-    """What to call it: a cron job's name, else the key."""
-    totals: Totals
-    runs: int | None = None
-    """This and the next two are for cron jobs. The monthly figure is a projection."""
-    cost_per_run_usd: float | None = None
-    cost_per_month_usd: float | None = None
-    mean_latency_ms: float | None = None
-    """This and the next are for tools."""
-    result_chars: int | None = None
-
-
-@dataclass(frozen=True)
-class Summary:
-    group_by: str
-    totals: Totals
-    rows: tuple[GroupRow, ...]
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from hermes_tui.engines.ledger.rollups import BUCKET, CALL_SUMS, TOOL_SUMS
-from hermes_tui.engines.ledger.rows import Scope, Totals
 from hermes_tui.engines.ledger.schema import BUCKET_SECONDS, MEASURES, NANO
-from hermes_tui.engines.observations import MAX_TIME, as_name
+from hermes_tui.engines.ledger.sums import Scope, Totals
+from hermes_tui.engines.values import MAX_TIME, as_name
 
 NO_VALUE = "(none)"
 """The key of the sessions that have no chat or job."""

@@ -17,15 +17,14 @@ from hermes_tui.engines.ledger.rows import (
     Difference,
     Latency,
     Page,
-    Scope,
     SessionDetail,
     SessionRow,
-    Totals,
 )
 from hermes_tui.engines.ledger.schema import CALL_TOKENS
 from hermes_tui.engines.ledger.scoping import Selection, to_totals
 from hermes_tui.engines.ledger.store import Ledger
-from hermes_tui.engines.observations import as_name
+from hermes_tui.engines.ledger.sums import Scope, Totals
+from hermes_tui.engines.values import as_name
 
 _AMONG = "IN (SELECT value FROM json_each(:keys))"
 _IS_PARENT = "parent.id = child.parent_id AND parent.profile = child.profile AND parent.home = child.home"

@@ -15,8 +15,9 @@ from hermes_tui.engines.ledger.derive import offer_proxied
 from hermes_tui.engines.ledger.record import observe_all, to_json
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.ledger.tail import read_chunk
-from hermes_tui.engines.observations import Measurement, as_count, as_name, as_time, public_url
+from hermes_tui.engines.observations import Measurement
 from hermes_tui.engines.pricing.provider_usage import TOKEN_FIELDS, usage_from_provider
+from hermes_tui.engines.values import as_count, as_name, as_time, public_url
 from hermes_tui.plugin.spool import VERSION
 
 # Writers leave a file for a new one after ten minutes without a record, so one this old has no writer.

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.schema import ESTIMATED, NANO
 from hermes_tui.engines.ledger.scoping import Selection
 from hermes_tui.engines.ledger.sessions import family_keys
 from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.usage import Route, Usage
 
 CAVEAT = (

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from hermes_tui.engines.hermes.dumps import read_dump
 from hermes_tui.engines.hermes.toolsets import toolset_of
 from hermes_tui.engines.ledger.reconcile.model import apportion
-from hermes_tui.engines.observations import as_name
 from hermes_tui.engines.overhead.tokens import estimate_repeated, estimate_tokens
+from hermes_tui.engines.values import as_name
 from hermes_tui.plugin.parts import split_system_prompt, tool_name
 
 SYSTEM, TOOL, HISTORY, TOOL_RESULT, USER = "system", "tool", "history", "tool_result", "user"

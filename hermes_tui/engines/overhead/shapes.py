@@ -28,7 +28,6 @@ from hermes_tui.engines.hermes.toolsets import (
 from hermes_tui.engines.hermes.tuning import Tuning
 from hermes_tui.engines.ledger.rows import CallRow
 from hermes_tui.engines.ledger.store import Ledger
-from hermes_tui.engines.observations import as_count
 from hermes_tui.engines.overhead.anatomy import (
     HISTORY,
     SYSTEM,
@@ -46,6 +45,7 @@ from hermes_tui.engines.overhead.anatomy import (
     tool_pieces,
 )
 from hermes_tui.engines.overhead.tokens import estimate_repeated, estimate_tokens, tokens_of_size
+from hermes_tui.engines.values import as_count
 from hermes_tui.plugin.parts import skill_lines
 
 # A provider's count of a request lies within these multiples of our estimate; Claude's is the highest.

@@ -12,10 +12,11 @@ from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.hermes.database import open_state
 from hermes_tui.engines.hermes.stored_prompts import read_arguments
 from hermes_tui.engines.ledger.reconcile.model import apportion
-from hermes_tui.engines.ledger.rows import CallRow, Scope, SessionRow
+from hermes_tui.engines.ledger.rows import CallRow, SessionRow
 from hermes_tui.engines.ledger.schema import NANO
 from hermes_tui.engines.ledger.sessions import session_rows
 from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.overhead.anatomy import Anatomy
 from hermes_tui.engines.overhead.carried import COMPRESSED_BELOW, Segment, conversations, step_anatomy
 from hermes_tui.engines.overhead.replay import Replay, replay

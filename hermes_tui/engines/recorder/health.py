@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import file_stamp, is_writable
 from hermes_tui.engines.hermes.home import DEFAULT_PROFILE, Profile
-from hermes_tui.engines.observations import as_time
 from hermes_tui.engines.recorder.folder import PluginFolder
 from hermes_tui.engines.recorder.gateway import loaded_at, running_gateway
 from hermes_tui.engines.recorder.installation import is_enabled
 from hermes_tui.engines.text import ago, plural
+from hermes_tui.engines.values import as_time
 
 if TYPE_CHECKING:
     from hermes_tui.engines.ledger.store import Ledger

@@ -44,7 +44,7 @@ def gram_ids(words: Sequence[str]) -> Ids:
     line = f" {' '.join(words)} "
     units = (line if line.isascii() else _UNSPACED_CHAR.sub(r" \g<0> ", line)).encode().split()
     pairs = map(b" ".join, zip([b"^^", *units], [*units, b"$$"], strict=True))
-    hashed = np.array([*map(crc32, units), *map(crc32, pairs)], np.int64) & (WORD_BUCKETS - 1)
+    hashed = np.array([crc32(each) % WORD_BUCKETS for each in (*units, *pairs)], np.int64)
     codes = np.frombuffer(line.encode("utf-32-le"), "<u4")
     runs = [codes * _MULTIPLIER]
     for length in range(1, 5):

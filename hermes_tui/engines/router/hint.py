@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from hermes_tui.engines.hermes.toolsets import tools_of
@@ -38,8 +39,8 @@ class Hint:
     @property
     def likely_toolsets(self) -> tuple[str, ...]:
         """Those worth naming to the model."""
-        likely = (category for category, probability in self.ranking if probability >= _LIKELY)
-        return tuple(dict.fromkeys(name for category in likely for name in TOOLSETS[category]))
+        likely = [TOOLSETS[name] for name, share in self.ranking[:_KEPT_CATEGORIES] if share >= _LIKELY]
+        return tuple(dict.fromkeys(sum(likely, ())))
 
     def narrows(self, threshold: float) -> bool:
         """Never for small talk: "yes, do it" says nothing about the tools that come next."""
@@ -51,6 +52,7 @@ class Hint:
     def fields(self, threshold: float) -> dict[str, Any]:
         """As `router hint` prints it, and as the plugin reads it."""
         narrows, dropped = self.narrows(threshold), self.dropped(threshold)
+        enabled, dropped_tools = _without(dropped)
         return {
             "category": self.category,
             "confidence": round(self.confidence, 6),
@@ -58,24 +60,30 @@ class Hint:
             "threshold": threshold,
             "mode": NARROW if narrows else FALLBACK,
             "categories": list(self.candidates if narrows else CATEGORIES),
-            "enabled_toolsets": [*CORE, *(name for name in OPTIONAL if name not in dropped)],
+            "enabled_toolsets": list(enabled),
             "likely_toolsets": list(self.likely_toolsets if narrows else ()),
             "dropped_toolsets": list(dropped),
-            "dropped_tools": [tool for name in dropped for tool in tools_of(name)],
+            "dropped_tools": list(dropped_tools),
         }
 
 
 def hint_from(probabilities: Sequence[float]) -> Hint:
     """`probabilities` are in the order of `CATEGORIES`."""
-    order = sorted(range(len(CATEGORIES)), key=probabilities.__getitem__, reverse=True)
-    ranking = tuple([(CATEGORIES[place], probabilities[place]) for place in order])
+    ranking = tuple(sorted(zip(CATEGORIES, probabilities, strict=True), key=itemgetter(1), reverse=True))
     candidates = tuple([name for name, _ in ranking[:_KEPT_CATEGORIES] if name != NONE])
-    droppable, covered = _surface(candidates)
-    return Hint(ranking, candidates, droppable, min(1.0, sum([probabilities[place] for place in covered])))
+    droppable, covered = _surface(frozenset(candidates))
+    return Hint(ranking, candidates, droppable, min(1.0, sum(map(probabilities.__getitem__, covered))))
 
 
 @cache
-def _surface(categories: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[int, ...]]:
+def _without(toolsets: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The toolsets that remain, and the tools that go."""
+    remaining = (*CORE, *(name for name in OPTIONAL if name not in toolsets))
+    return remaining, tuple(tool for name in toolsets for tool in tools_of(name))
+
+
+@cache
+def _surface(categories: frozenset[str]) -> tuple[tuple[str, ...], tuple[int, ...]]:
     """The toolsets that these categories do without, and the places of all categories that can too."""
     kept = {*CORE, *(name for category in categories for name in TOOLSETS[category])}
     covered = (at for at, name in enumerate(CATEGORIES) if name != NONE and kept.issuperset(TOOLSETS[name]))

@@ -16,9 +16,10 @@ from hermes_tui.engines.hermes.database import StateDatabase, open_state
 from hermes_tui.engines.hermes.home import Profile
 from hermes_tui.engines.hermes.messages import has_messages
 from hermes_tui.engines.hermes.turns import Turn, read_turns
-from hermes_tui.engines.ledger.rows import CallRow, Scope
+from hermes_tui.engines.ledger.rows import CallRow
 from hermes_tui.engines.ledger.scoping import Selection
 from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.overhead.anatomy import TOOL
 from hermes_tui.engines.overhead.replay import Replay, profile_at, replay
 from hermes_tui.engines.router.surface import Surface, surface_of

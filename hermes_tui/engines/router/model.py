@@ -64,7 +64,7 @@ class Model:
             inputs = {"hashed": baseline_features(words)[None]}
         else:
             inputs = {"pieces": self._vocabulary.piece_ids(words), "grams": gram_ids(words)}
-        probabilities: Floats = self._session.run(None, inputs)[0][0]
+        probabilities: Floats = self._session.run(["probabilities"], inputs)[0][0]
         return probabilities
 
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hermes_tui.engines.hermes.toolsets import toolset_of
 from hermes_tui.engines.hermes.turns import Turn, typed_text
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.store import Ledger
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.router.hint import Hint
 from hermes_tui.engines.router.history import DEFAULT_SESSIONS, PastSession, read_history
 from hermes_tui.engines.router.savings import Effect, Prompt, RateBook, as_if_full, effect_of, prompts_of

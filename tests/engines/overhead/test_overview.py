@@ -4,9 +4,9 @@ import time
 import pytest
 
 from hermes_tui.engines.demo import write_bulk_home
-from hermes_tui.engines.ledger.rows import Scope
 from hermes_tui.engines.ledger.sessions import find_session
 from hermes_tui.engines.ledger.summary import totals
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.overhead import replay
 from hermes_tui.engines.overhead.overview import overview
 from hermes_tui.engines.overhead.why import why

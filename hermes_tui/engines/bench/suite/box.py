@@ -63,7 +63,6 @@ class Box:
         self._answers: dict[int, asyncio.Future[bytes]] = {}
         self._connections: dict[int, asyncio.StreamWriter] = {}
         self._routes: list[Dial] = []
-        self._servers: list[asyncio.Server] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._ending: str | None = None
         self._spawn(self._read())
@@ -94,31 +93,20 @@ class Box:
 
         async def connect() -> Streams:
             near, far = socket.socketpair()
-            self._lead_in(port, await asyncio.open_connection(sock=far))
+            streams, channel = await asyncio.open_connection(sock=far), next(self._channels)
+            self._send(CONNECT, channel, str(port).encode())
+            self._attach(channel, streams)
             return await asyncio.open_connection(sock=near)
 
         return connect
 
-    async def expose(self, port: int) -> int:
-        """A port on the host's loopback that leads to a service inside, for clients that need a URL."""
-        server = await asyncio.start_server(lambda r, w: self._lead_in(port, (r, w)), "127.0.0.1", 0)
-        self._servers.append(server)
-        return int(server.sockets[0].getsockname()[1])
-
     async def release(self) -> None:
-        for server in self._servers:
-            server.close()
         for task in list(self._tasks):
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         for writer in (*self._connections.values(), self._input):
             writer.close()
         self._fail("it was closed")
-
-    def _lead_in(self, port: int, streams: Streams) -> None:
-        channel = next(self._channels)
-        self._send(CONNECT, channel, str(port).encode())
-        self._attach(channel, streams)
 
     async def _ask(self, kind: bytes, request: object) -> Any:
         channel = next(self._channels)

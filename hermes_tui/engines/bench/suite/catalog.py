@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from hermes_tui.engines.bench.suite.dialects import dialect_of, parse_task
 from hermes_tui.engines.bench.suite.document import Document, read_document
 from hermes_tui.engines.bench.suite.task import Dialect, Task
 from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import user_path
 
 BUILT_IN = Path(__file__).resolve().parents[3] / "assets" / "suite"
 MAX_TASKS = 5_000
@@ -82,7 +82,7 @@ def split_names(lists: Sequence[str]) -> list[str]:
 
 def load_suite(path: Path | None = None) -> Suite:
     """`path` is a suite, its `tasks` folder, one category or one file. A bad task hides no other."""
-    path = Path(os.path.expanduser(path or BUILT_IN)).resolve()  # noqa: PTH111 - Path raises on ~nobody
+    path = user_path(path or BUILT_IN).resolve()
     if not path.exists():
         raise UserError(f"{path}: there is no such folder. Name a suite, or none for the built-in one.")
     root = _root_of(path)

@@ -21,7 +21,7 @@ from hermes_tui.engines.hermes.cron import read_jobs
 from hermes_tui.engines.hermes.database import open_state
 from hermes_tui.engines.hermes.home import Home
 from hermes_tui.engines.hermes.messages import SYNTHETIC_PREFIXES, plain_text, tool_requests
-from hermes_tui.engines.observations import as_time
+from hermes_tui.engines.values import as_time
 from hermes_tui.plugin.failures import failure_kind
 
 MAX_MESSAGES = 5_000

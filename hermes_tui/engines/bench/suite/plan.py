@@ -25,11 +25,12 @@ from hermes_tui.engines.bench.suite.task import Task
 from hermes_tui.engines.bench.suite.trial import Rig
 from hermes_tui.engines.bench.trials import Run, Slot
 from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.files import user_path
 from hermes_tui.engines.hermes.providers import environment
-from hermes_tui.engines.observations import public_url
 from hermes_tui.engines.pricing import Pricer
 from hermes_tui.engines.text import money, plural
 from hermes_tui.engines.usage import Usage
+from hermes_tui.engines.values import public_url
 from hermes_tui.engines.workspace import Workspace
 
 MAX_PARALLEL = 256
@@ -69,7 +70,7 @@ class SuiteSettings:
     def with_gateway(self, file: str | None) -> SuiteSettings:
         if not file:
             return self
-        return replace(self, agent="openhermit", gateway=str(Path(file).expanduser().absolute()))
+        return replace(self, agent="openhermit", gateway=str(user_path(file).absolute()))
 
     def public(self) -> SuiteSettings:
         addresses = (address and public_url(address) for address in (self.base_url, self.judge_base_url))
@@ -226,7 +227,7 @@ def new_plan(
 ) -> SuitePlan:
     """It runs nothing, and raises a `UserError` for what would not work."""
     path = "" if suite.path == BUILT_IN else str(suite.path)
-    settings = replace(settings, path=path, output=str(Path(settings.output).expanduser().absolute()))
+    settings = replace(settings, path=path, output=str(user_path(settings.output).absolute()))
     if workspace.demo:
         settings = SuiteSettings(path, str(workspace.home.path / "output"), judge_model=simulation.MODELS[0])
     machine = Machine(workspace, settings)

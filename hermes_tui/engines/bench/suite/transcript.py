@@ -54,8 +54,8 @@ def shaped(events: Sequence[Event], dialect: Dialect) -> list[dict[str, Any]]:
 
 def _session_event(event: Event) -> dict[str, Any]:
     payloads: dict[str, dict[str, Any]] = {
-        "tool_call": {"tool": event.tool, "args": event.arguments},
-        "tool_result": {"tool": event.tool, "isError": event.is_error},
+        "tool_call": {"tool": event.tool, "name": event.tool, "args": event.arguments},
+        "tool_result": {"tool": event.tool, "name": event.tool, "isError": event.is_error},
     }
     return {
         "ts": datetime.fromtimestamp(event.at, UTC).isoformat(),

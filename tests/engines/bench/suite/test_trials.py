@@ -1,7 +1,6 @@
 import asyncio
 import json
 import os
-import socket
 import sys
 
 import pytest
@@ -131,11 +130,10 @@ async def test_the_host_reaches_a_service_in_a_sandbox(tmp_path):
         serving = asyncio.create_task(box.run([box.python, "-c", serve]))
         while not (tmp_path / "up").exists():
             await asyncio.sleep(0.01)
-        reader, writer = await asyncio.open_connection("127.0.0.1", port := await box.expose(4000))
+        reader, writer = await box.dial(4000)()
         assert await reader.read() == payload
         writer.close()
         await serving
-    assert socket.socket().connect_ex(("127.0.0.1", port)) != 0
 
 
 def test_with_no_sandbox_it_refuses(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from pathlib import Path
 from hermes_tui.engines.bench.suite.document import Fields
 from hermes_tui.engines.bench.suite.sandbox import Runtime
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import read_yaml
+from hermes_tui.engines.files import read_yaml, user_path
 
 MAX_BYTES = 2**20
 MAX_START_SECONDS = 240
@@ -47,7 +47,7 @@ class Launcher:
 
 def read_launcher(path: Path) -> Launcher:
     fields = Fields.of(read_yaml(path, MAX_BYTES), str(path)).only(_KEYS)
-    programs = tuple((path.parent / Path(name).expanduser()).resolve() for name in fields.texts("programs"))
+    programs = tuple((path.parent / user_path(name)).resolve() for name in fields.texts("programs"))
     if missing := [folder for folder in programs if not folder.is_dir()]:
         raise UserError(f"{path}: `programs` names {missing[0]}, which is no folder. Mend it.")
     return Launcher(

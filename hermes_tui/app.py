@@ -16,12 +16,12 @@ from textual.app import App
 from textual.dom import DOMNode
 from textual.worker import WorkerFailed
 
+from hermes_tui.engines.failure import describe
 from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.settings import load_settings
 from hermes_tui.engines.workspace import Workspace
 from hermes_tui.screens import themes
 from hermes_tui.screens.context import Context
-from hermes_tui.screens.failure import describe
 from hermes_tui.screens.shell import Shell
 from hermes_tui.screens.tabs import tab_index
 from hermes_tui.screens.view import View

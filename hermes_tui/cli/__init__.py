@@ -33,6 +33,10 @@ def main(argv: list[str] | None = None) -> int:
         return _fail(
             f"{error.filename or 'output'}: {error.strerror or error}. Check its permissions and free space."
         )
+    except Exception as error:  # a traceback could show a key or a chat, and its status 1 means findings
+        from hermes_tui.engines.failure import describe
+
+        return _fail(describe(error))
     return status or 0
 
 

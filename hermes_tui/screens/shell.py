@@ -13,10 +13,10 @@ from textual.screen import Screen
 
 from hermes_tui.engines.clock import RANGES
 from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.failure import describe
 from hermes_tui.engines.settings import save_settings
 from hermes_tui.engines.text import clean, percent, plural
 from hermes_tui.screens.context import Context
-from hermes_tui.screens.failure import describe
 from hermes_tui.screens.follower import Follower
 from hermes_tui.screens.standins import Broken, Welcome
 from hermes_tui.screens.tabs import TABS

@@ -152,8 +152,9 @@ class Packages:
         return (root / name for root in self.roots for name in sorted(filter(matches, self.listing(root))))
 
     def version_of(self, distribution: str) -> str | None:
-        record = self._records.get(canonical(distribution))
-        return record and next(iter(metadata(record, "Version")), record.stem.partition("-")[2])
+        if (record := self._records.get(canonical(distribution))) is None:
+            return None
+        return next(iter(metadata(record, "Version")), record.stem.partition("-")[2])
 
     def requirements_of(self, distribution: str) -> list[str]:
         record = self._records.get(canonical(distribution))

@@ -109,8 +109,8 @@ def read_plugin_config(profile: Profile) -> PluginConfig:
         text = read_utf8(path, 4 * 2**20) if os.path.lexists(path) else ""
         config = parse_map(text, path)
     except FlawedFile as error:
-        flaw = error.flaw._replace(cause=f"config.yaml can't be read: {error.flaw.cause}")
-        return PluginConfig(path, text, flaw=flaw, variables=variables)
+        unreadable = error.flaw._replace(cause=f"config.yaml can't be read: {error.flaw.cause}")
+        return PluginConfig(path, text, flaw=unreadable, variables=variables)
     section = config.get("plugins")
     enabled, flaw = _names(section, "enabled", text)
     disabled, disabled_flaw = _names(section, "disabled", text)

@@ -23,7 +23,8 @@ _OWN_KEYS = (
 )  # fmt: skip
 # The public suites do not say which of their tasks go online, so their words must.
 _ONLINE = re.compile(
-    r"\b(?:web[ _-]?search|search(?:es|ing)? (?:the )?(?:web|internet|online)"
+    r"\b(?:web[ _-]?(?:search(?:es)?|browsing)|(?:find|look up) [^\n]{0,80} on the (?:web|internet)"
+    r"|search(?:es|ing|able)? (?:the )?(?:web(?:page|site)?s?|internet|online)"
     r"|(?:pip3?|npm|apt(?:-get)?) install|web_fetch|generate an image)\b",
     re.IGNORECASE,
 )

@@ -84,6 +84,22 @@ def test_hermitbench_runs_under_hermes_only_without_its_database(tmp_path):
     assert {name for name, task in tasks.items() if hermes_cannot(task)} == {"seeded", "queried", "skilled"}
 
 
+@pytest.mark.parametrize(
+    ("prompt", "is_online"),
+    [
+        ("Search the web for the tide table.", True),
+        ("Make at most three web searches.", True),
+        ("Cite only searchable websites.", True),
+        ("Find the ferry's timetable on the web.", True),
+        ("Web browsing is allowed.", True),
+        ("Build a webpage with a search box.", False),
+        ("Repeat what I told you on the web last week.", False),
+    ],
+)
+def test_a_public_task_s_words_tell_whether_it_goes_online(tmp_path, prompt, is_online):
+    assert only_task(write_task(tmp_path / "t.md", prompt, dialect=None)).needs_network is is_online
+
+
 def test_a_reply_ends_each_turn_of_a_solution(tmp_path):
     solution = "```yaml\n- terminal: {command: ls}\n- reply: One\n- reply: Two\n```"
     sessions = [{"prompt": "a"}, {"prompt": "b"}]

@@ -116,5 +116,9 @@ class SessionFacts(NamedTuple):
     usage: tuple[Total, ...] = ()
     """By model and task, where Hermes keeps that."""
 
+    def is_seeded(self, row: Total) -> bool:
+        """Whether an upgrade made this row of `usage`. It holds all earlier calls, whatever their model."""
+        return not row.task and 0 < row.first_seen == self.started_at
+
 
 Observation = LogEvent | LogCall | LogFailure | LogTool | StoredMessage | Measurement

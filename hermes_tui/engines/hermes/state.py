@@ -16,6 +16,7 @@ from hermes_tui.engines.values import as_count, as_name, as_time, public_url
 _ROUTE = "model billing_provider billing_base_url billing_mode"
 _COUNTS = "api_call_count input_tokens cache_read_tokens cache_write_tokens output_tokens reasoning_tokens"
 _LINEAGE = "id parent_session_id display_name chat_id ended_at end_reason"
+_SUCCESSORS = {"compression": "compression", "branched": "branch"}
 _SWEEP_ROWS = 2000
 _MAX_ANCESTORS = 1000
 
@@ -102,7 +103,7 @@ def read_sessions(state: StateDatabase, ids: Sequence[str]) -> list[SessionFacts
         )
         root_id, chat, relation = session_id, row[6] or row[7], None
         if parent_id and parent_id != session_id:
-            relation = lineage.relation(parent_id, source, as_name(row[5], 100_000), started_at)
+            relation = lineage.relation(session_id, parent_id, source, as_name(row[5], 100_000), started_at)
             root_id, inherited_chat = lineage.root(parent_id)
             chat = chat or inherited_chat
         sessions.append(
@@ -158,15 +159,29 @@ class _Lineage:
             self._rows[session_id] = found[0] if found else (session_id, None, None, None, None, None)
         return self._rows[session_id]
 
-    def relation(self, parent_id: str, source: str, model_config: str, started_at: float) -> str:
+    def relation(
+        self, session_id: str, parent_id: str, source: str, model_config: str, started_at: float
+    ) -> str:
         if source == "subagent" or '"_delegate_from"' in model_config:
             return "subagent"
         if '"_branched_from"' in model_config:
             return "branch"
         *_, ended_at, end_reason = self._row(parent_id)
-        if started_at < as_time(ended_at) - 1:
-            return "subagent"
-        return {"compression": "compression", "branched": "branch"}.get(end_reason, "subagent")
+        if end_reason in _SUCCESSORS and started_at >= as_time(ended_at) - 1:
+            return _SUCCESSORS[end_reason]
+        # The gateway of 0.13 leaves no mark on a branch, and resuming the parent wipes the terminal's.
+        opening = self._opening(session_id)
+        return "branch" if len(opening) == 2 and opening == self._opening(parent_id) else "subagent"
+
+    def _opening(self, session_id: str) -> list[Any]:
+        if not {"id", "session_id", "role"} <= self._state.columns("messages"):
+            return []
+        return self._state.rows(
+            f"SELECT {self._state.select('messages', 'role content tool_calls')} FROM messages WHERE id IN "
+            "(SELECT id FROM messages WHERE session_id = ? AND role IN ('user', 'assistant') "
+            "ORDER BY +id LIMIT 2) ORDER BY id",
+            (session_id,),
+        )
 
     def root(self, session_id: str) -> tuple[str, object]:
         """The first ancestor's id, and the nearest ancestor's chat."""

@@ -156,7 +156,7 @@ class Deriver:
             configured = Route("", as_name(model.get("provider")), public_url(model.get("base_url")))
             self._surroundings[profile] = Surroundings(
                 self._ledger.pricer.charges_for_cache_writes,
-                self._ledger.hermes_zone,
+                self._ledger.zone,
                 SYSTEM_ZONE,
                 configured,
             )

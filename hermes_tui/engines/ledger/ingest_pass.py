@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from hermes_tui.engines.clock import find_zone
+from hermes_tui.engines.clock import SYSTEM_ZONE, day_of, find_zone
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.files import file_stamp
 from hermes_tui.engines.hermes.database import StateError, open_state
@@ -13,6 +14,7 @@ from hermes_tui.engines.hermes.home import Profile
 from hermes_tui.engines.hermes.state import newest_ids
 from hermes_tui.engines.ledger.derive import Deriver
 from hermes_tui.engines.ledger.log_source import read_logs
+from hermes_tui.engines.ledger.record import mark_dirty
 from hermes_tui.engines.ledger.schema import BUCKET_SECONDS
 from hermes_tui.engines.ledger.spool_source import read_spool
 from hermes_tui.engines.ledger.state_source import StateSource
@@ -36,6 +38,8 @@ class IngestPass:
 
     def run(self, *, sweep: bool) -> None:
         self._check_zone()
+        if sweep:
+            self._check_days()
         self._check_prices()
         for profile in self._ledger.workspace.home.profiles():
             # Hermes logs a call before it counts it, so the database goes first, or a call would be missing.
@@ -113,6 +117,27 @@ class IngestPass:
             return
         with self._ledger.writing():
             self._ledger.put("zone", [stamp, name])
+
+    def _check_days(self) -> None:
+        """Remainders are split by day, so other days mark those that may lie across a midnight."""
+        ledger, zone = self._ledger, self._ledger.zone
+        name = " ".join(time.tzname) if zone is SYSTEM_ZONE else str(zone)
+        if ledger.get("days") == name:
+            return
+        with ledger.writing():
+            summed = ledger.db.execute(
+                "SELECT key, sessions.started_at, last_at, count(*) FROM calls "
+                "JOIN sessions ON key = session WHERE origin = 'remainder' GROUP BY key"
+            ).fetchall()
+            mark_dirty(
+                ledger,
+                (
+                    key
+                    for key, start, end, rows in summed
+                    if rows > 1 or day_of(start, zone) != day_of(end, zone)
+                ),
+            )
+            ledger.put("days", name)
 
     def _check_prices(self) -> None:
         """Dollars are derived, so a changed rate marks the sessions that it touches."""

@@ -19,7 +19,9 @@ SETTLE_SECONDS = 2.0
 def home_stamps(ledger: Ledger) -> dict[str, Any]:
     profiles = [profile for home in ledger.workspace.homes for profile in home.profiles()]
     files = [stamp for profile in profiles for stamp in _profile_stamps(profile)]
-    return {"prices": [price_stamp(home.path) for home in ledger.workspace.homes], "files": files}
+    prices = [price_stamp(home.path) for home in ledger.workspace.homes]
+    days = [ledger.workspace.timezone, os.environ.get("HERMES_TIMEZONE"), *time.tzname]
+    return {"prices": prices, "days": days, "files": files}
 
 
 def are_settled(stamps: dict[str, Any]) -> bool:

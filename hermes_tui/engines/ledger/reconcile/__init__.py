@@ -62,6 +62,7 @@ def reconcile(
         complete_routes(own, evidence, surroundings)
         assume_review_writes(own, facts, surroundings)
         span = (facts.started_at, max(replies[facts.id], default=facts.started_at))
+        rest: list[Call] = []
         for account in open_accounts(facts, own):
             for place in explain_missing(account, offered, span) if offered else ():
                 call = offered.pop(place)
@@ -69,7 +70,8 @@ def reconcile(
                 claims[offers[place].id] = False
                 account.calls.append(call)
                 own.append(call)
-            own += settle(account, facts, replies[facts.id], surroundings)
+            rest += settle(account, facts, replies[facts.id], own, surroundings)
+        own += rest
 
     for evidence in family:
         own = calls[evidence.facts.id]

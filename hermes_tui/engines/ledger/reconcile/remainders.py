@@ -11,6 +11,7 @@ from hermes_tui.engines.clock import day_of
 from hermes_tui.engines.ledger.reconcile.model import Call, Surroundings, apportion
 from hermes_tui.engines.observations import SessionFacts, Total
 from hermes_tui.engines.usage import Route, Usage
+from hermes_tui.engines.values import MAX_TIME
 
 _COUNT_FIELDS = Total._fields[5:11]
 # Hermes 0.13 stores a reply when its turn ends, and 0.19 a moment after it counts the call.
@@ -47,29 +48,49 @@ def open_accounts(facts: SessionFacts, calls: Sequence[Call]) -> list[Account]:
     if facts.total is None:
         return []
     counted = [call for call in calls if call.counted]
-    by_model: dict[str, Account] = {}
-    accounts = []
-    for total in facts.usage:
-        if total.task:
-            accounts.append(Account(facts.id, _with_provider(total, facts)))
-        elif total.model in by_model:
-            by_model[total.model].total = _merged(by_model[total.model].total, total)
-        else:
-            by_model[total.model] = Account(facts.id, total)
     main_rows = [total for total in facts.usage if not total.task]
-    if len(by_model) < len(main_rows) and not counted:
-        return [Account(facts.id, total) for total in main_rows] + accounts  # one model, bought in two places
-    for call in counted:
-        if call.name in by_model:
-            by_model[call.name].calls.append(call)
-    # An upgrade files all of an old session under its first model, and some writers skip the usage table.
-    is_split_right = sum(len(account.calls) for account in by_model.values()) == len(counted) and all(
+    auxiliary = [Account(facts.id, _with_provider(total, facts)) for total in facts.usage if total.task]
+    main = _accounts_by_route(facts, main_rows, counted)
+    # Some writers skip the usage table.
+    is_split_right = sum(len(account.calls) for account in main) == len(counted) and all(
         sum(getattr(row, name) for row in main_rows) >= getattr(facts.total, name)
         for name in _COUNT_FIELDS[:5]
     )
-    if by_model and is_split_right:
-        return [*by_model.values(), *accounts]
-    return [Account(facts.id, facts.total, True, counted), *accounts]
+    if main and is_split_right:
+        return main + auxiliary
+    return [Account(facts.id, facts.total, True, counted), *auxiliary]
+
+
+def _accounts_by_route(facts: SessionFacts, rows: Sequence[Total], counted: Sequence[Call]) -> list[Account]:
+    """One for each model and provider, which is all that the log tells of a route."""
+    if not counted:
+        return [Account(facts.id, total) for total in rows]
+    accounts: dict[tuple[str, str], Account] = {}
+    for total in rows:
+        if twin := accounts.get(total[:2]):
+            twin.total = _merged(twin.total, total)
+        else:
+            accounts[total[:2]] = Account(facts.id, total)
+    by_model = {account.total.model: account for account in accounts.values()}
+    seeded = next((account for account in accounts.values() if facts.is_seeded(account.total)), None)
+    for call in counted:
+        if account := accounts.get((call.name, call.route.provider)) or by_model.get(call.name) or seeded:
+            account.calls.append(call)
+    if seeded:
+        for account in accounts.values():
+            if account is not seeded:
+                seeded.calls += _take_earlier_calls(account)
+        seeded.any_model = any(call.name != seeded.total.model for call in seeded.calls)
+    return list(accounts.values())
+
+
+def _take_earlier_calls(account: Account) -> list[Call]:
+    """Those for which the row has no room, and which were made before it was."""
+    account.calls.sort(key=lambda call: call.ended_at)
+    surplus = account.calls[: max(0, len(account.calls) - account.total.calls)]
+    earlier = [call for call in surplus if call.ended_at < account.total.first_seen - _REPLY_DELAY_SECONDS]
+    del account.calls[: len(earlier)]
+    return earlier
 
 
 def _merged(first: Total, second: Total) -> Total:
@@ -95,10 +116,17 @@ def _with_provider(total: Total, facts: SessionFacts) -> Total:
 
 
 def settle(
-    account: Account, facts: SessionFacts, replies: Sequence[float], surroundings: Surroundings
+    account: Account,
+    facts: SessionFacts,
+    replies: Sequence[float],
+    known: Sequence[Call],
+    surroundings: Surroundings,
 ) -> list[Call]:
-    """Fills in what the log leaves out of the account's calls, and returns the remainders."""
-    rest = _remainders(account, facts, replies, surroundings.zone)
+    """Fills in what the log leaves out of the account's calls, and returns the remainders.
+
+    `known` are the calls that were seen one by one, of whichever account.
+    """
+    rest = _remainders(account, facts, replies, known, surroundings.zone)
     vague = [call for call in account.calls if call.origin == "log"] + rest
     total = account.total
     exact = [call.usage for call in account.calls if call.origin != "log" and call.usage]
@@ -115,7 +143,9 @@ def settle(
     return rest
 
 
-def _remainders(account: Account, facts: SessionFacts, replies: Sequence[float], zone: tzinfo) -> list[Call]:
+def _remainders(
+    account: Account, facts: SessionFacts, replies: Sequence[float], known: Sequence[Call], zone: tzinfo
+) -> list[Call]:
     total = account.total
     calls, uncached, cached, output = (max(0, number) for number in account.missing())
     if not (calls or uncached or cached or output):
@@ -123,7 +153,7 @@ def _remainders(account: Account, facts: SessionFacts, replies: Sequence[float],
     is_count_guessed = not total.calls and not account.calls  # from before Hermes counted calls
     if is_count_guessed:
         calls = max(1, len(replies))
-    days = _unexplained_days(account, facts, replies, zone)
+    days = _unexplained_days(account, facts, replies, known, zone)
     counts = apportion(calls, [weight for _, weight in days])
     parts = [(at, number) for (at, _), number in zip(days, counts, strict=True) if number] or [
         (days[-1][0], 0)
@@ -138,23 +168,22 @@ def _remainders(account: Account, facts: SessionFacts, replies: Sequence[float],
         usage = Usage(fresh, read, 0, written)
         call = Call(account.session_id, "llm", total.model, route, at, None, origin, usage, purpose, True)
         call.calls, call.estimated = number, len(parts) > 1 or is_count_guessed
-        call.estimated |= account.any_model and any(known.name != total.model for known in account.calls)
+        call.estimated |= account.any_model and any(other.name != total.model for other in account.calls)
         rest.append(call)
     return rest
 
 
 def _unexplained_days(
-    account: Account, facts: SessionFacts, replies: Sequence[float], zone: tzinfo
+    account: Account, facts: SessionFacts, replies: Sequence[float], known: Sequence[Call], zone: tzinfo
 ) -> list[tuple[float, int]]:
     """For each day with replies that no known call explains: its first reply's time, and their number."""
     total = account.total
-    fallback = [(total.last_seen or facts.started_at, 1)]
-    if total.last_seen:
-        if total.calls == 1:
-            return fallback
-        replies = [
-            at for at in replies if total.first_seen - 1 <= at <= total.last_seen + _REPLY_DELAY_SECONDS
-        ]
+    is_dated = bool(total.last_seen) and not facts.is_seeded(total)
+    fallback = [(total.last_seen if is_dated else facts.started_at, 1)]
+    if is_dated and total.calls == 1:
+        return fallback
+    start, end = _active_span(total, facts)
+    replies = [at for at in replies if start <= at <= end]
     if not replies:
         return fallback
     first, last = min(replies), max(replies)
@@ -163,9 +192,23 @@ def _unexplained_days(
     by_day: dict[date, list[float]] = defaultdict(list)
     for at in replies:
         by_day[day_of(at, zone)].append(at)
-    known = Counter(day_of(call.ended_at, zone) for call in account.calls)
-    days = [(min(times), len(times) - known[day]) for day, times in by_day.items() if len(times) > known[day]]
-    return sorted(days) or [(first, 1)]
+    answered = account.calls if total.task else [call for call in known if call.counted]
+    explained = Counter(
+        day_of(call.ended_at, zone)
+        for call in answered
+        if start - _REPLY_DELAY_SECONDS <= call.ended_at <= end
+    )
+    days = [(min(times), len(times) - explained[day]) for day, times in by_day.items()]
+    return sorted((at, number) for at, number in days if number > 0) or [(first, 1)]
+
+
+def _active_span(total: Total, facts: SessionFacts) -> tuple[float, float]:
+    """When the replies to the total's calls were stored."""
+    if total.last_seen > facts.started_at:
+        return total.first_seen - 1, total.last_seen + _REPLY_DELAY_SECONDS
+    # An upgrade gives a session that had not ended no last time. Its calls came before any later row's.
+    later = [row.first_seen for row in facts.usage if not row.task and row.first_seen > total.first_seen]
+    return 0.0, min(later) - 1 if later and facts.is_seeded(total) else MAX_TIME
 
 
 def _share_writes(writes: int, calls: Sequence[Call]) -> None:

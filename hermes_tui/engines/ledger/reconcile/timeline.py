@@ -15,6 +15,11 @@ QUARTER_HOUR = 900
 _MAX_OFFSET = 14 * 3600
 # A logged latency is rounded to a tenth of a second.
 _ROUNDING = 0.15
+# Hermes stores a call this soon after it logs it.
+_STORED_SECONDS = 3
+# A review makes at most this many calls, and is over this soon after the turn that it reviews.
+_REVIEW_CALLS = 16
+_REVIEW_SECONDS = 600
 _NO_ROUTE = Route("")
 
 _Line = LogEvent | LogCall | LogFailure | LogTool
@@ -42,9 +47,10 @@ def logged_calls(
     tools: list[Call] = []
     untagged: list[Call] = []
     owner = evidence.facts.id
-    main, review = _Stream(), _Stream()
+    lines = _in_order(evidence, log_zone)
+    main, review = _Stream(), _review_under_way(evidence, lines)
     routes: dict[tuple[str, str], Route] = {}
-    for at, _, line in _in_order(evidence, log_zone):
+    for at, _, line in lines:
         if type(line) is LogCall:
             stream = review if review.is_open and _is_review(line, at, main, review) else main
             stream.last_number, stream.just_began = line.number, False
@@ -95,6 +101,19 @@ def logged_calls(
     return models, tools, untagged
 
 
+def _review_under_way(evidence: Evidence, lines: Sequence[tuple[float, int, _Line]]) -> _Stream:
+    """The log may begin in the middle of a review: a short run, soon after a reply, that stores nothing."""
+    ended_at, ending = next(((at, line) for at, _, line in lines if type(line) is LogEvent), (0.0, None))
+    if ending is None or ending.event != "end":
+        return _Stream()
+    at, first = next(((at, line) for at, _, line in lines if type(line) is LogCall), (0.0, None))
+    if first is None or at > ended_at or first.number > _REVIEW_CALLS:
+        return _Stream()
+    stored = [message.at for message in evidence.messages if message.at <= ended_at + _STORED_SECONDS]
+    is_review = at - _REVIEW_SECONDS <= max(stored, default=0.0) < at - first.latency_ms / 1000 + _ROUNDING
+    return _Stream(is_open=is_review, last_number=first.number - 1)
+
+
 def _is_review(line: LogCall, at: float, main: _Stream, review: _Stream) -> bool:
     if not review.expects(line.number):
         return False
@@ -133,13 +152,7 @@ def _clock(evidence: Evidence, log_zone: tzinfo) -> Callable[[float], float]:
     if first_turns := [event.wall for event in evidence.events if event.event == "first_turn"]:
         derived.append(_offset_between(min(first_turns), evidence.facts.started_at, tolerance=90))
     if evidence.log_calls:
-        last_counted = max((total.last_seen for total in evidence.facts.usage if not total.task), default=0.0)
-        last_seen = last_counted or (anchors[-1] if anchors else 0.0)
-        # The last few, because a review's calls follow the last one that the database counts.
-        for call in sorted(evidence.log_calls, reverse=True)[:17]:
-            if (offset := _offset_between(call.wall, last_seen, tolerance=3)) is not None:
-                derived.append(offset)
-                break
+        derived.append(_offset_of_last_calls(evidence, anchors, assumed[1]))
     found = [offset for offset in derived if offset is not None]
     if assumed[0] != assumed[1] and set(found) <= set(assumed):
         found = []
@@ -155,6 +168,23 @@ def _clock(evidence: Evidence, log_zone: tzinfo) -> Callable[[float], float]:
         return wall - (nearest if _distance(anchors, wall - nearest) < QUARTER_HOUR / 2 else fallback)
 
     return across_a_clock_change
+
+
+def _offset_of_last_calls(evidence: Evidence, anchors: Sequence[float], assumed: float) -> float | None:
+    facts = evidence.facts
+    counted = [row.last_seen for row in facts.usage if not row.task and not facts.is_seeded(row)]
+    last_seen = max(counted, default=0.0) or (anchors[-1] if anchors else 0.0)
+    # The last few, because a review's calls follow the last one that the database counts.
+    walls = sorted((call.wall for call in evidence.log_calls), reverse=True)[: _REVIEW_CALLS + 1]
+
+    def fit(offset: float) -> int:
+        return sum(_distance(anchors, wall - offset) <= _STORED_SECONDS for wall in walls)
+
+    for wall in walls:
+        if (offset := _offset_between(wall, last_seen, tolerance=_STORED_SECONDS)) is not None:
+            # Where the log ends before the session does, one call may fit by chance.
+            return offset if offset == assumed or fit(offset) >= fit(assumed) else assumed
+    return None
 
 
 def _offset_between(wall: float, moment: float, *, tolerance: float) -> float | None:

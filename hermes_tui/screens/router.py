@@ -87,6 +87,9 @@ class RouterTab(Tab):
     def first_focus(self) -> Widget:
         return self.box
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "threshold" or not self.box.has_focus  # there, - and + are typed
+
     @property
     def workspace(self) -> Workspace:
         return replace(self.context.workspace, profile=self.context.profile)

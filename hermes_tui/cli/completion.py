@@ -42,17 +42,18 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _run(args: Namespace) -> None:
-    commands = dict(_walk(build_parser(), "hermes-tui"))
+    commands = dict(walk(build_parser(), "hermes-tui"))
     script = _fish(commands) if args.shell == "fish" else _bash(commands)
     print(_ZSH + script if args.shell == "zsh" else script, end="")
 
 
-def _walk(parser: ArgumentParser, path: str) -> Iterator[tuple[str, list[Action]]]:
+def walk(parser: ArgumentParser, path: str) -> Iterator[tuple[str, list[Action]]]:
+    """Each command, such as `hermes-tui profiler top`, with its arguments."""
     yield path, parser._actions
     for action in parser._actions:
         if isinstance(action, _SubParsersAction):
             for name, child in action.choices.items():
-                yield from _walk(child, f"{path} {name}")
+                yield from walk(child, f"{path} {name}")
 
 
 def _choices(action: Action) -> str:

@@ -23,12 +23,7 @@ def budget_report(ledger: Ledger, status: BudgetStatus) -> Report:
     alerts = [alert | {"at": iso(alert["at"], ledger.zone)} for alert in recent_alerts(ledger)]
     rows = [
         {name: value for name, value in asdict(standing).items() if name not in ("since", "session_key")}
-        | {
-            "passed": standing.passed,
-            "share": standing.share,
-            "limit_text": text.money(standing.limit_usd),
-            "verdict": "PASSED" if standing.passed else "within",
-        }
+        | {"passed": standing.passed, "share": standing.share}
         for standing in status.standings
     ]
     limits = ", ".join(f"{name} {text.money(usd)}" for name, usd in budget.limits.items())
@@ -45,7 +40,7 @@ def budget_report(ledger: Ledger, status: BudgetStatus) -> Report:
         (
             Column("label", ""),
             Column("spent_usd", "Spent", "usd"),
-            Column("limit_text", "Limit", "figure"),
+            Column("limit", "Limit", "figure"),
             Column("share", "Used", "share"),
             Column("verdict", ""),
         ),
@@ -60,6 +55,10 @@ def budget_report(ledger: Ledger, status: BudgetStatus) -> Report:
         notes=[
             *(f"Paused: {name}. `--resume {job_id}` undoes that." for _, job_id, name in paused),
             *(f"{alert['at'][:16].replace('T', ' ')}  {alert['message']}" for alert in alerts),
+        ],
+        worded_rows=[
+            row | {"limit": text.money(row["limit_usd"]), "verdict": "PASSED" if row["passed"] else "within"}
+            for row in rows
         ],
         extra={
             "limits": budget.limits,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from hermes_tui.engines import text
 from hermes_tui.engines.ledger.openrouter_bill import Bill
-from hermes_tui.export.report import Column, Report
+from hermes_tui.export.report import Column, Report, Row
 
 
 def bill_report(bill: Bill) -> Report:
-    rows = [
+    rows: list[Row] = [
         {
             "period": each.period,
             "label": each.label,
@@ -18,8 +18,6 @@ def bill_report(bill: Bill) -> Report:
             "estimated": each.ours.estimated,
             "llm_calls": each.ours.llm_calls,
             "unpriced_calls": each.ours.unpriced_calls,
-            "openrouter_text": text.money(each.theirs_usd),
-            "gap_text": text.signed_money(each.gap_usd),
         }
         for each in bill.periods
     ]
@@ -31,9 +29,9 @@ def bill_report(bill: Bill) -> Report:
         rows,
         (
             Column("label", "In UTC"),
-            Column("openrouter_text", "OpenRouter", "figure"),
+            Column("theirs", "OpenRouter", "figure"),
             Column("cost_usd", "Ledger", "usd"),
-            Column("gap_text", "Gap", "figure"),
+            Column("gap", "Gap", "figure"),
             Column("unpriced_calls", "Unpriced", "count"),
         ),
         subtitle=f"the key of {', '.join(bill.profiles)}",
@@ -46,4 +44,8 @@ def bill_report(bill: Bill) -> Report:
             "or calls that only the recorder or the proxy would see."
         ],
         extra={"profiles": bill.profiles},
+        worded_rows=[
+            {**row, "theirs": text.money(row["openrouter_usd"]), "gap": text.signed_money(row["gap_usd"])}
+            for row in rows
+        ],
     )

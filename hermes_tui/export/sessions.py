@@ -125,13 +125,14 @@ def compare_report(ledger: Ledger, options: ExportOptions) -> Report:
         "compare",
         "Two sessions compared",
         {},
-        [asdict(row) | _in_words(row, first["estimated"], second["estimated"]) for row in both.rows],
+        [asdict(row) for row in both.rows],
         (
             Column("label", ""),
-            *(Column(f"{name}_text", label, "figure") for name, label in _COMPARED),
+            *(Column(name, label, "figure") for name, label in _COMPARED),
         ),
         figures=[(name, f"{row['id']}  {row['title'] or ''}") for name, row in (("A", first), ("B", second))],
         extra={"first": first, "second": second},
+        worded_rows=[_in_words(row, first["estimated"], second["estimated"]) for row in both.rows],
     )
 
 
@@ -142,8 +143,9 @@ def _in_words(row: Difference, first_estimated: bool, second_estimated: bool) ->
     kind, change = _KINDS[row.unit], row.absolute
     sign = "" if not change else "+" if change > 0 else "-"
     return {
-        "first_text": figure(row.first, kind, estimated=first_estimated),
-        "second_text": figure(row.second, kind, estimated=second_estimated),
-        "absolute_text": sign + figure(change and abs(change), kind),
-        "percent_text": "" if row.percent is None else f"{row.percent:+.0f}%",
+        "label": row.label,
+        "first": figure(row.first, kind, estimated=first_estimated),
+        "second": figure(row.second, kind, estimated=second_estimated),
+        "absolute": sign + figure(change and abs(change), kind),
+        "percent": "" if row.percent is None else f"{row.percent:+.0f}%",
     }

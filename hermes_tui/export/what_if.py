@@ -10,12 +10,11 @@ from hermes_tui.export.report import Column, Report
 
 
 def what_if_report(view: WhatIf, subject: str) -> Report:
-    rows = [
-        asdict(row)
-        | {
-            "estimated": True,
-            "difference_text": text.signed_money(row.difference_usd),
-            "percent_text": "" if row.percent is None else f"{row.percent:+,.0f}%",
+    rows = [asdict(row) | {"estimated": True} for row in view.rows]
+    changes = [
+        {
+            "difference": text.signed_money(row.difference_usd),
+            "change": "" if row.percent is None else f"{row.percent:+,.0f}%",
         }
         for row in view.rows
     ]
@@ -29,8 +28,8 @@ def what_if_report(view: WhatIf, subject: str) -> Report:
         (
             Column("model", "Model"),
             Column("cost_usd", "Would cost", "usd"),
-            Column("difference_text", "Difference", "figure"),
-            Column("percent_text", "Change", "figure"),
+            Column("difference", "Difference", "figure"),
+            Column("change", "Change", "figure"),
             Column("cost_source", "Source", "id", 1),
         ),
         subtitle=subject,
@@ -44,4 +43,5 @@ def what_if_report(view: WhatIf, subject: str) -> Report:
         ],
         notes=[CAVEAT, *[f"The cost and the differences leave out {unpriced}."] * bool(view.unpriced_calls)],
         extra={"caveat": CAVEAT},
+        worded_rows=[row | words for row, words in zip(rows, changes, strict=True)],
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import subprocess
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -41,14 +42,16 @@ class Container(Sandbox):
         command += [] if layout.network else ["--network", "none"]
         if self.name == "podman":
             command += ["--userns", "keep-id", "--security-opt", "label=disable", "--http-proxy=false"]
-        elif hasattr(os, "getuid"):
+        elif sys.platform != "win32":
             command += ["--user", f"{os.getuid()}:{os.getgid()}"]
         for mount in layout.all_mounts:
             access = "" if mount.writable else ",readonly"
             command += ["--mount", f'type=bind,"source={mount.source}",target={mount.target}{access}']
         # A file, because every user of the machine can read a command line.
         settings = scratch / "env"
-        settings.write_text("".join(f"{name}={value}\n" for name, value in layout.environment(None).items()))
+        settings.write_text(
+            "".join(f"{name}={value}\n" for name, value in layout.environment(None).items()), "utf-8"
+        )
         return Launch([*command, "--env-file", str(settings), self._image], os.environ, "python3")
 
     @asynccontextmanager

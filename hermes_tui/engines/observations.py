@@ -37,6 +37,14 @@ class LogFailure(NamedTuple):
     base_url: str
 
 
+class LogEndpoint(NamedTuple):
+    """Where a model of provider `custom` was served, which a call's line leaves out."""
+
+    model: str
+    provider: str
+    base_url: str
+
+
 class LogTool(NamedTuple):
     wall: float
     name: str
@@ -121,4 +129,4 @@ class SessionFacts(NamedTuple):
         return not row.task and 0 < row.first_seen == self.started_at
 
 
-Observation = LogEvent | LogCall | LogFailure | LogTool | StoredMessage | Measurement
+Observation = LogEvent | LogCall | LogFailure | LogEndpoint | LogTool | StoredMessage | Measurement

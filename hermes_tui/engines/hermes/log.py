@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from hermes_tui.engines.hermes.home import Profile
-from hermes_tui.engines.observations import LogCall, LogEvent, LogFailure, LogTool, Observation
+from hermes_tui.engines.observations import LogCall, LogEndpoint, LogEvent, LogFailure, LogTool, Observation
 from hermes_tui.engines.values import public_url
 from hermes_tui.plugin.failures import preview_failure_kind
 
@@ -23,7 +23,8 @@ _LINE = (
     r"API call #(\d{1,9}): model=(.{1,300}?) provider=(.{0,100}?) in=(\d{1,12}) out=(\d{1,12}) total=\d+"
     r" latency=(\d{1,7}(?:\.\d+)?)s(?: cache=(\d{1,12})/)?"
     r"|tool (\S{1,300}) completed \((\d{1,7}(?:\.\d+)?)s, (\d{1,12}) chars"
-    r"|((?:conversation turn:|Turn ended:|Tool |API call failed \(|context compression done:).*))"
+    r"|((?:conversation turn:|Turn ended:|Tool |API call failed \(|context compression done:).*)"
+    r"|OpenAI client created .{0,300}? provider=custom base_url=(\S{1,2000}) model=([^\r\n]{1,300}))"
 )
 _TURN = r"conversation turn: session=(\S{1,300}) .*? platform=(\S{0,100}) history=(\d+) msg=.(.*)"
 _TOOL_ERROR = r"Tool (\S{1,300}) returned error \((\d{1,7}(?:\.\d+)?)s\): (.*)"
@@ -59,12 +60,14 @@ def _hour_start(hour: str) -> float:
     return moment.timestamp() if 1971 < moment.year < 2100 else 0.0
 
 
-def parse_log(text: str, in_turn: list[str]) -> dict[str, list[Observation]]:
+def parse_log(text: str, in_turn: list[str], endpoints: dict[str, str]) -> dict[str, list[Observation]]:
     """Whole lines to observations by session id.
 
-    `in_turn` is the parser's only state, updated in place: the sessions that last called a model.
+    The parser's state is updated in place: `in_turn`, the sessions that last called a model, and
+    `endpoints`, the latest address of each model of provider `custom`.
     """
     seen: dict[str, list[Observation]] = defaultdict(list)
+    served: set[tuple[str, str, str]] = set()
     for line in re.findall(_LINE, text, re.MULTILINE):
         hour, minute, second, milli, tag, number, model, provider, prompt, output, seconds, cached = line[:12]
         if not (wall := _hour_start(hour)):
@@ -77,17 +80,23 @@ def parse_log(text: str, in_turn: list[str]) -> dict[str, list[Observation]]:
                 seen[tag].append(
                     LogCall(wall, int(number), model, provider, size, read, int(output), latency)
                 )
+                if provider == "custom" and model in endpoints:
+                    served.add((tag, model, endpoints[model]))
                 if not in_turn or in_turn[-1] != tag:
                     in_turn[:] = [*(other for other in in_turn if other != tag), tag][-_LIKELY_SESSIONS:]
         elif line[12]:
             tool = LogTool(wall, line[12], round(float(line[13]) * 1000), int(line[14]), "", bool(tag))
             for session_id in (tag,) if tag else in_turn:
                 seen[session_id].append(tool)
+        elif line[16]:
+            endpoints[line[17]] = public_url(line[16])
         elif other := _parse_rare_line(wall, tag, line[15].rstrip("\r")):
             session_id, observation = other
             seen[session_id].append(observation)
             if isinstance(observation, LogEvent) and observation.event == "end" and session_id in in_turn:
                 in_turn.remove(session_id)
+    for session_id, model, base_url in sorted(served):
+        seen[session_id].append(LogEndpoint(model, "custom", base_url))
     return seen
 
 

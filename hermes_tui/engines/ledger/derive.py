@@ -26,6 +26,7 @@ UNATTRIBUTED = "unattributed"
 _DAY = 86400
 # A dearer call can only come of a mistyped rate, and would overflow the sums.
 _MAX_CALL_USD = 1e6
+_MIXED_SHARE = 0.05
 _NO_USAGE = Usage()
 _UNKNOWN_USAGE = (None,) * len(Usage._fields)
 _CALL_COLUMNS = (
@@ -223,6 +224,9 @@ class Deriver:
             billed_usd=call.billed_usd,
             hermes_usd=call.hermes_usd,
         )
+        if call.may_mix_models and call.hermes_usd and cost is not None and source != "user_override":
+            # Hermes prices call by call, so a figure far from ours tells of another model in the sum.
+            estimated |= abs(cost - call.hermes_usd) > _MIXED_SHARE * call.hermes_usd
         flags = ESTIMATED if estimated or call.estimated else CONFIRMED if confirmed else 0
         if call.reasoning_estimated:
             flags |= REASONING_ESTIMATED

@@ -45,12 +45,12 @@ def _read_chunk(ledger: Ledger, profile: Profile, key: str, path: Path) -> bool:
     with ledger.writing():
         state = ledger.get(key, {})
         cursors, in_turn = state.get("cursors", {}), state.get("in_turn", [])
+        endpoints = state.get("endpoints", {})
         if (chunk := read_chunk(path, cursors)) is None:
             return True
-        observe_all(ledger, profile.name, parse_log(chunk.text, in_turn))
+        observe_all(ledger, profile.name, parse_log(chunk.text, in_turn, endpoints))
         cursors.pop(chunk.identity, None)
         cursors[chunk.identity] = chunk.cursor
-        ledger.put(
-            key, state | {"cursors": dict(list(cursors.items())[-_REMEMBERED_FILES:]), "in_turn": in_turn}
-        )
+        cursors = dict(list(cursors.items())[-_REMEMBERED_FILES:])
+        ledger.put(key, state | {"cursors": cursors, "in_turn": in_turn, "endpoints": endpoints})
     return chunk.is_last

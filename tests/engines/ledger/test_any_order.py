@@ -123,13 +123,13 @@ def test_shares_add_up_and_stay_near_their_weights(whole, weights):
 def test_a_mangled_log_never_stops_the_parser(sample_home):
     random = Random(0)
     lines = (sample_home() / "logs" / "agent.log").read_text().splitlines()
-    lines = [line for line in lines if parse_log(f"{line}\n", ["s"])]
+    lines = [line for line in lines if parse_log(f"{line}\n", ["s"], {})]
     junk = ["", "9" * 40, "-1", "\x1b[2J", "\r", " ", "=", "٣", "nan", "[", "]", "99", "0000", "\ud800"]
     for _ in range(5000):
         line = random.choice(lines)
         start = random.randrange(len(line))
         mangled = line[:start] + random.choice(junk) + line[start + random.randrange(6) :]
-        for observations in parse_log(f"{mangled}\n", ["s"]).values():
+        for observations in parse_log(f"{mangled}\n", ["s"], {}).values():
             assert all(seen.wall > 0 for seen in observations)
             calls = [seen for seen in observations if isinstance(seen, LogCall)]
             assert all(0 <= call.cache_read_tokens <= call.prompt_tokens for call in calls)

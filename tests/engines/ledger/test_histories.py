@@ -5,7 +5,7 @@ from datetime import timedelta, timezone
 import pytest
 
 from tests.support.command import export
-from tests.support.history import BY_KEY, BY_PLAN, MINI, SONNET, History, moment
+from tests.support.history import BY_KEY, BY_PLAN, MINI, SONNET, History, Way, moment
 
 NOON = moment("2026-10-30T12:00")
 DAY = 86400
@@ -76,6 +76,51 @@ def test_a_model_switch_with_half_of_the_log(tmp_path, by_model):
         history.is_logging = place >= 2
         history.turn("s", NOON + place * 60, way)
     assert_billed(history)
+
+
+def test_a_switch_to_a_local_server_is_not_charged_at_a_hosted_rate(tmp_path):
+    history = History(tmp_path, by_model=False)
+    local = Way("deepseek/deepseek-r1", "custom", "http://localhost:8000/v1", (0, 0))
+    history.turn("s", NOON)
+    client = f"provider=custom base_url={local.base_url} model={local.model}"
+    history.log("s", NOON + 50, f"OpenAI client created (agent_init, shared=True) thread=Main:1 {client}")
+    export(tmp_path)
+    history.turn("s", NOON + 60, local)
+    assert_billed(history)
+    assert export(tmp_path, "calls")["rows"][0]["cost_source"] == "local_model_unconfigured"
+
+
+@pytest.mark.parametrize(("second", "is_estimated"), [(SONNET, False), (MINI, True)])
+def test_a_sum_that_hermes_priced_otherwise_is_an_estimate(tmp_path, second, is_estimated):
+    history = History(tmp_path, by_model=False)
+    history.is_logging = False
+    history.turn("s", NOON)
+    history.turn("s", NOON + 60, second)
+    history.sql("UPDATE sessions SET estimated_cost_usd = ?", history.usd)
+    assert export(tmp_path)["totals"]["estimated"] is is_estimated
+
+
+@pytest.mark.parametrize(("model", "usd"), [(BY_PLAN.model, 0), (MINI.model, 0.15)])
+def test_a_plan_covers_an_auxiliary_retry_and_no_fallback(tmp_path, model, usd):
+    history = History(tmp_path)
+    history.turn("s", NOON, BY_PLAN)
+    history.sql(
+        "INSERT INTO session_model_usage (session_id, model, task, api_call_count, input_tokens) "
+        "VALUES ('s', ?, 'compression', 1, 1000000)",
+        model,
+    )
+    assert export(tmp_path)["totals"]["cost_usd"] == pytest.approx(usd)
+
+
+def test_a_compressed_turn_with_half_of_a_log_from_another_zone(sample_home):
+    home = sample_home("0.13")
+    log = home / "logs" / "agent.log"
+    text = log.read_text()
+    start = text.rindex("\n", 0, text.index("054244_a5fb38] run_agent: API call #1:"))
+    log.write_text(text[start + 1 :].replace("2026-12-25 05:", "2026-12-25 11:"))
+    report = export(home, "calls", "--timezone", "UTC")
+    assert {row["started_at"][:13] for row in report["rows"]} == {"2026-12-25T05"}
+    assert report["totals"]["tool_calls"] == 28
 
 
 def test_another_models_replies_do_not_date_a_remainder(tmp_path):

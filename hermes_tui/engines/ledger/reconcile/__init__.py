@@ -83,13 +83,13 @@ def reconcile(
 def _join_sources(
     family: Sequence[Evidence], surroundings: Surroundings
 ) -> tuple[list[Call], list[Call], dict[str, list[float]]]:
-    ids = {evidence.facts.id for evidence in family}
+    by_id = {evidence.facts.id: evidence for evidence in family}
     logged_models: list[Call] = []
     logged_tools: list[Call] = []
     untagged_tools: list[Call] = []
     recorded: list[Call] = []
     for evidence in family:
-        models, tools, untagged = logged_calls(evidence, ids, surroundings.log_zone)
+        models, tools, untagged = logged_calls(evidence, by_id, surroundings.log_zone)
         logged_models += models
         logged_tools += tools
         untagged_tools += untagged

@@ -9,6 +9,7 @@ from typing import Any
 
 from hermes_tui.engines.observations import (
     LogCall,
+    LogEndpoint,
     LogEvent,
     LogFailure,
     LogTool,
@@ -32,12 +33,14 @@ class Evidence:
     log_tools: list[LogTool] = field(default_factory=list)
     messages: list[StoredMessage] = field(default_factory=list)
     measurements: list[Measurement] = field(default_factory=list)
+    log_endpoints: list[LogEndpoint] = field(default_factory=list)
 
 
 LIST_NAMES: dict[type[Observation], str] = {
     LogEvent: "events",
     LogCall: "log_calls",
     LogFailure: "log_failures",
+    LogEndpoint: "log_endpoints",
     LogTool: "log_tools",
     StoredMessage: "messages",
     Measurement: "measurements",
@@ -73,6 +76,8 @@ class Call:
     billed_usd: float | None = None
     hermes_usd: float | None = None
     estimated: bool = False
+    may_mix_models: bool = False
+    """A sum that is filed under one model, whichever made the calls."""
     reasoning_estimated: bool = False
     chars: int = -1
     tool_call_id: str = ""

@@ -141,6 +141,7 @@ def complete_routes(calls: Sequence[Call], evidence: Evidence, surroundings: Sur
     facts = evidence.facts
     known = [Route(*total[:4]) for total in (*facts.usage, facts.total) if total and not total.task]
     known += sorted({call.route for call in calls if call.route.base_url and call.origin != "proxy"})
+    known += sorted({Route(*endpoint) for endpoint in evidence.log_endpoints})
     known.append(surroundings.configured_route)
     completed: dict[Route, Route] = {}
     for call in calls:

@@ -104,15 +104,20 @@ def _merged(first: Total, second: Total) -> Total:
 
 
 def _with_provider(total: Total, facts: SessionFacts) -> Total:
-    """Auxiliary rows say `auto`; the same endpoint in a main row says who that was."""
-    if total.provider not in ("", "auto"):
+    """Auxiliary rows say `auto`, or after a retry nothing; a main row on that route says who it was."""
+    is_named = total.provider not in ("", "auto")
+    if is_named and total.base_url:
         return total
     for other in (*facts.usage, facts.total):
-        if other and not other.task and total.base_url in ("", other.base_url):
+        if not other or other.task or (is_named and other.provider != total.provider):
+            continue
+        # A fallback names no route either, and a plan's or a vendor's own API serves no `vendor/model`.
+        is_elsewhere = not is_named and "/" in total.model and "/" not in other.model
+        if total.base_url == other.base_url or not (total.base_url or is_elsewhere):
             return total._replace(
                 provider=other.provider, base_url=other.base_url, billing_mode=other.billing_mode
             )
-    return total._replace(provider="")
+    return total if is_named else total._replace(provider="")
 
 
 def settle(
@@ -169,6 +174,7 @@ def _remainders(
         call = Call(account.session_id, "llm", total.model, route, at, None, origin, usage, purpose, True)
         call.calls, call.estimated = number, len(parts) > 1 or is_count_guessed
         call.estimated |= account.any_model and any(other.name != total.model for other in account.calls)
+        call.may_mix_models = total.calls > 1 and (account.any_model or facts.is_seeded(total))
         rest.append(call)
     return rest
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
@@ -40,14 +40,14 @@ class _Stream:
 
 
 def logged_calls(
-    evidence: Evidence, family: Container[str], log_zone: tzinfo
+    evidence: Evidence, family: Mapping[str, Evidence], log_zone: tzinfo
 ) -> tuple[list[Call], list[Call], list[Call]]:
     """Model calls, tool calls, and tool lines that may be another session's."""
     models: list[Call] = []
     tools: list[Call] = []
     untagged: list[Call] = []
     owner = evidence.facts.id
-    lines = _in_order(evidence, log_zone)
+    lines = _in_order(evidence, family, log_zone)
     main, review = _Stream(), _review_under_way(evidence, lines)
     routes: dict[tuple[str, str], Route] = {}
     for at, _, line in lines:
@@ -125,7 +125,9 @@ def _is_review(line: LogCall, at: float, main: _Stream, review: _Stream) -> bool
     return max(ready, key=lambda stream: stream.ready_at, default=main) is review
 
 
-def _in_order(evidence: Evidence, log_zone: tzinfo) -> list[tuple[float, int, _Line]]:
+def _in_order(
+    evidence: Evidence, family: Mapping[str, Evidence], log_zone: tzinfo
+) -> list[tuple[float, int, _Line]]:
     ranked: list[tuple[int, Sequence[_Line]]] = [
         (0, [event for event in evidence.events if event.event != "end"]),
         (1, evidence.log_failures),
@@ -135,15 +137,15 @@ def _in_order(evidence: Evidence, log_zone: tzinfo) -> list[tuple[float, int, _L
     ]
     if not any(lines for _, lines in ranked):
         return []
-    to_unix = _clock(evidence, log_zone)
+    to_unix = _clock(evidence, family, log_zone)
     return sorted({(to_unix(line.wall), rank, line) for rank, lines in ranked for line in lines})
 
 
-def _clock(evidence: Evidence, log_zone: tzinfo) -> Callable[[float], float]:
+def _clock(evidence: Evidence, family: Mapping[str, Evidence], log_zone: tzinfo) -> Callable[[float], float]:
     """Log times have no zone, so the offset is read off moments that the database has too."""
-    anchors = sorted(
-        [message.at for message in evidence.messages] + [seen.ended_at for seen in evidence.measurements]
-    )
+    # Hermes 0.13 stores a turn in which it compressed under the child.
+    messages = evidence.messages or [message for member in family.values() for message in member.messages]
+    anchors = sorted([message.at for message in messages] + [seen.ended_at for seen in evidence.measurements])
     tagged: list[_Line] = [*evidence.events, *evidence.log_calls, *evidence.log_failures]
     walls = [line.wall for line in tagged]
     walls = walls or [line.wall for line in evidence.log_tools]
@@ -151,6 +153,11 @@ def _clock(evidence: Evidence, log_zone: tzinfo) -> Callable[[float], float]:
     derived = []
     if first_turns := [event.wall for event in evidence.events if event.event == "first_turn"]:
         derived.append(_offset_between(min(first_turns), evidence.facts.started_at, tolerance=90))
+    derived += [
+        _offset_between(event.wall, family[event.detail].facts.started_at, tolerance=90)
+        for event in sorted(evidence.events)
+        if event.event == "handover" and event.detail in family
+    ]
     if evidence.log_calls:
         derived.append(_offset_of_last_calls(evidence, anchors, assumed[1]))
     found = [offset for offset in derived if offset is not None]

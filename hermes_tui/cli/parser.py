@@ -7,6 +7,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from hermes_tui import __version__
+from hermes_tui.cli.usage import Parser
 
 # Each is a module here, with `configure(parser)`.
 COMMANDS = {
@@ -45,9 +46,24 @@ Run = Callable[[argparse.Namespace], int | None]
 AddCommand = Callable[[str, str, Run], argparse.ArgumentParser]
 
 
+def parse(words: list[str]) -> argparse.Namespace:
+    parser = build_parser(words)
+    args = parser.parse_args(words)
+    if args.command_name:
+        # A command's own defaults would silently replace an export option that stands before its name.
+        shared = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        _add_shared_options(shared)
+        before = words[: words.index(args.command_name)]
+        # The last word may be an option whose value is spelled like the command.
+        for word in shared.parse_known_args([*before, args.command_name])[1][:1]:
+            if word.startswith("-"):
+                parser.error(f"{word} does nothing before `{args.command_name}`. Put it after the command.")
+    return args
+
+
 def build_parser(words: list[str] | None = None) -> argparse.ArgumentParser:
     """With the commands that `words` mention filled in; with all of them if there are no words."""
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="hermes-tui",
         description="What your Hermes Agent costs, why, and what to change. With no command, "
         "opens the application.",
@@ -62,7 +78,7 @@ def build_parser(words: list[str] | None = None) -> argparse.ArgumentParser:
         "--export", nargs="?", const="summary", choices=VIEWS, type=str.lower, metavar="VIEW",
         help=f"print a view and exit: {', '.join(VIEWS)}",
     )  # fmt: skip
-    add_output_options(export)
+    add_output_options(export, default="json")
     add_scope_options(export)
     export.add_argument("--limit", type=whole_number, metavar="N", help="at most this many rows")
     export.add_argument(
@@ -76,7 +92,7 @@ def build_parser(words: list[str] | None = None) -> argparse.ArgumentParser:
         "--sort", choices=SORTS, type=str.lower, metavar="BY", help=f"sessions by {', '.join(SORTS)}"
     )
     export.add_argument("--reverse", action="store_true", help="sort from the smallest up")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command_name")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=_sentence(summary), allow_abbrev=False)
         if words is None or name in words:
@@ -116,9 +132,11 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
     shared.add_argument("--redact", action="store_true", help="leave titles and chat names out")
 
 
-def add_output_options(parser: argparse._ActionsContainer, formats: tuple[str, ...] = FORMATS) -> None:
+def add_output_options(
+    parser: argparse._ActionsContainer, formats: tuple[str, ...] = FORMATS, default: str = "plain text"
+) -> None:
     parser.add_argument(
-        "--format", choices=formats, type=str.lower, help="default: the output's extension, else json"
+        "--format", choices=formats, type=str.lower, help=f"default: the output's extension, else {default}"
     )
     parser.add_argument("--output", "-o", metavar="FILE", help="default: standard output")
 

@@ -31,6 +31,7 @@ def print_json(value: object) -> None:
 
 def _print_section(section: Section, *, is_first: bool) -> None:
     import shutil
+    import textwrap
 
     from rich.cells import cell_len, set_cell_size
     from rich.console import Console
@@ -39,12 +40,20 @@ def _print_section(section: Section, *, is_first: bool) -> None:
     console = Console(highlight=False, soft_wrap=True)
     if not is_first:
         console.print()
-    console.print(
-        Text.assemble((section.title, "bold"), (f"  {section.subtitle}" if section.subtitle else "", "dim"))
-    )
+    room = shutil.get_terminal_size().columns if console.is_terminal else sys.maxsize
+
+    def wrapped(words: str, indent: int = 0) -> str:
+        lines = textwrap.wrap(words, max(20, room - indent), break_long_words=False, break_on_hyphens=False)
+        return f"\n{' ' * indent}".join(lines)
+
+    apart = "  " if cell_len(f"{section.title}  {section.subtitle}") <= room else "\n"
+    subtitle = section.subtitle and apart + wrapped(section.subtitle)
+    console.print(Text.assemble((section.title, "bold"), (subtitle, "dim")))
     label_width = max((len(label) for label, _ in section.figures), default=0)
     for label, figure in section.figures:
-        console.print(Text.assemble("  ", (label.ljust(label_width), "dim"), "  ", figure))
+        console.print(
+            Text.assemble("  ", (label.ljust(label_width), "dim"), "  ", wrapped(figure, label_width + 4))
+        )
     if rows := list(section.cells):
         columns = section.columns
         widths = [
@@ -53,7 +62,6 @@ def _print_section(section: Section, *, is_first: bool) -> None:
         ]
         shown = list(range(len(columns)))
         if console.is_terminal:
-            room = shutil.get_terminal_size().columns
             for place in sorted(shown, key=lambda place: -columns[place].minor):
                 least = (
                     sum((min(widths[p], 18) if columns[p].kind == "text" else widths[p]) + 2 for p in shown)
@@ -81,6 +89,6 @@ def _print_section(section: Section, *, is_first: bool) -> None:
         console.print(Text(line([column.label for column in columns]), "bold"))
         sys.stdout.writelines(f"{line(row)}\n" for row in rows)
     for note in section.notes:
-        console.print(Text(note, "dim"))
+        console.print(Text(wrapped(note), "dim"))
     for drawing in section.drawings:
         console.print(Text.assemble("\n", (drawing.title, "bold"), *(f"\n{line}" for line in drawing.lines)))

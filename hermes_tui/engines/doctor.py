@@ -119,9 +119,8 @@ def _log(profile: Profile) -> Iterator[Check]:
         newest = max(file_stamp(path)[2] for path in paths) / 1e9
         began = min(starts) - time.localtime(newest).tm_gmtoff
         days = round(max(0.0, newest - began) / _DAY, 1)
-        found = (
-            f"covers {days:g} days, from {day_of(began, SYSTEM_ZONE)}, in {text.plural(len(paths), 'file')}"
-        )
+        span = f"{days:g} days" if days > 1 else "a day or less"
+        found = f"covers {span}, from {day_of(began, SYSTEM_ZONE)}, in {text.plural(len(paths), 'file')}"
         remedy = "Older calls rotate away; `hermes-tui ingest --watch` keeps them." if len(paths) > 1 else ""
         yield Check("Log", "ok", found, remedy, profile.name, days)
 

@@ -31,12 +31,13 @@ CALL_COLUMNS = (
     Column("calls", "Calls", "count", 6),
     Column("prompt_tokens", "In", "compact", 2),
     Column("output_tokens", "Out", "compact", 3),
-    Column("latency_ms", "Time", "ms"),
+    Column("latency_ms", "Took", "ms", 2),
     Column("cost_usd", "Cost", "usd"),
-    Column("cost_source", "Source", "id"),
+    Column("cost_source", "Source", "id", 4),
     Column("error_type", "Error", "text", 4),
 )
 _TOP_TITLES = {"cost": "Costliest calls", "latency": "Slowest calls", "tokens": "Largest calls"}
+_RANKED_FIELDS = {"latency": ("latency_ms",), "tokens": ("prompt_tokens", "result_chars")}
 
 
 def call_fields(call: CallRow, zone: tzinfo) -> dict[str, Any]:
@@ -71,6 +72,8 @@ def _report(
         columns = [column for column in columns if column.name != "calls"]
         if options.metric == "tokens":
             columns.insert(5, Column("result_chars", "Result", "compact", 2))
+        ranked = _RANKED_FIELDS.get(options.metric, ())
+        columns = [column._replace(minor=0) if column.name in ranked else column for column in columns]
     return Report(
         view,
         title,
@@ -80,5 +83,5 @@ def _report(
         fields=CALL_FIELDS,
         subtitle=describe_scope(options.scope, zone, redact=options.redact),
         figures=totals_figures(sums) if view == "calls" else (),
-        notes=totals_notes(sums),
+        notes=totals_notes(sums) if calls else ["No single calls are known in this range."],
     )

@@ -17,6 +17,7 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper);
   max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }
 h1, h2 { margin: 2rem 0 0; } p, figcaption, dt { color: var(--soft); } p { margin: .25rem 0; }
+nav { display: flex; flex-wrap: wrap; gap: .2rem 1.2rem; } a { color: var(--bar); }
 dl { display: flex; flex-wrap: wrap; gap: .6rem; } dd { margin: 0; font-weight: 600; }
 dl div { background: var(--card); border-radius: .5rem; padding: .5rem .9rem; }
 figure { margin: 1.25rem 0; } svg { width: 100%; } svg rect { fill: var(--bar); }
@@ -41,8 +42,12 @@ def as_html(report: Report) -> Iterator[str]:
     )
     for warning in report.warnings:
         yield f'<p class="warning">{_safe(warning)}</p>\n'
-    for place, section in enumerate(sections_of(report)):
-        yield from _section(section, "h2" if place else "h1")
+    sections = list(sections_of(report))
+    if len(sections) > 2:
+        links = (f'<a href="#s{place}">{escape(each.title)}</a>' for place, each in enumerate(sections))
+        yield f"<nav>{''.join(links)}</nav>\n"
+    for place, section in enumerate(sections):
+        yield from _section(section, place)
     yield "</body></html>\n"
 
 
@@ -50,8 +55,9 @@ def _safe(words: object) -> str:
     return escape(clean(words))
 
 
-def _section(section: Section, heading: str) -> Iterator[str]:
-    yield f"<{heading}>{escape(section.title)}</{heading}><p>{escape(section.subtitle)}</p>\n"
+def _section(section: Section, place: int) -> Iterator[str]:
+    heading = "h2" if place else "h1"
+    yield f'<{heading} id="s{place}">{escape(section.title)}</{heading}><p>{escape(section.subtitle)}</p>\n'
     tiles = "".join(
         f"<div><dt>{escape(label)}</dt><dd>{escape(value)}</dd></div>" for label, value in section.figures
     )
@@ -101,14 +107,15 @@ def _columns(chart: Chart) -> str:
 
 def _ranked_bars(chart: Chart) -> str:
     left, room, line = 290, 600, 24
-    bars = list(zip(chart.labels, chart.values, strict=True))[:_RANKED_BARS]
+    figures = chart.figures or [figure(value, chart.kind) for value in chart.values]
+    bars = list(zip(chart.labels, chart.values, figures, strict=True))[:_RANKED_BARS]
     greatest = max(chart.values)
     shapes = []
-    for place, (label, value) in enumerate(bars):
+    for place, (label, value, words) in enumerate(bars):
         y, wide = place * line, room * max(0.0, value) / greatest
         shapes.append(
             f'<text x="{left - 10}" y="{y + 15}" text-anchor="end">{_safe(label[:40])}</text>'
             f'<rect x="{left}" y="{y + 2}" width="{wide:.1f}" height="17" rx="2"/>'
-            f'<text x="{left + wide + 8:.1f}" y="{y + 15}">{_safe(figure(value, chart.kind))}</text>'
+            f'<text x="{left + wide + 8:.1f}" y="{y + 15}">{_safe(words)}</text>'
         )
     return f'<svg viewBox="0 0 {_WIDTH} {len(bars) * line}" role="img">{"".join(shapes)}</svg>'

@@ -31,6 +31,8 @@ class Chart(NamedTuple):
     values: Sequence[float]
     kind: Kind = "usd"
     over_time: bool = False
+    figures: Sequence[str] = ()
+    """The values in words, where some are estimates or unknown."""
 
 
 class Drawing(NamedTuple):

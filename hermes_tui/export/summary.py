@@ -11,6 +11,7 @@ from hermes_tui.engines.ledger.scoping import NO_VALUE
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.ledger.summary import summary
 from hermes_tui.engines.ledger.sums import GroupRow, Totals
+from hermes_tui.export.layout import figure
 from hermes_tui.export.options import ExportOptions
 from hermes_tui.export.report import Chart, Column, Report
 from hermes_tui.export.totals import describe_scope, totals_fields, totals_figures, totals_notes
@@ -94,4 +95,5 @@ def _charts(
     if group_by == "tool":
         yield Chart("Calls by tool", names, [row["tool_calls"] for row in rows], "count")
     elif group_by != "day":
-        yield Chart(f"Cost by {group_by}", names, [row["cost_usd"] or 0.0 for row in rows])
+        costs = [figure(row["cost_usd"], "usd", estimated=row["estimated"]) for row in rows]
+        yield Chart(f"Cost by {group_by}", names, [row["cost_usd"] or 0.0 for row in rows], figures=costs)

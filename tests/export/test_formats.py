@@ -31,12 +31,15 @@ def written(home, view, format, *words):
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_outside_text_stays_text_in_every_view(hostile_home, view):
-    tags = set()
+    tags = []
     parser = HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: tags.add(tag)
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     pages = {format: written(hostile_home, view, format) for format in ("json", "csv", "md", "html")}
     parser.feed(pages["html"])
-    assert "style" in tags and not tags & {"script", "img", "link", "a"}
+    assert {tag for tag, _ in tags} & {"style", "script", "img", "link"} == {"style"}
+    places = {f"#{attributes['id']}" for _, attributes in tags if "id" in attributes}
+    links = {attributes["href"] for tag, attributes in tags if tag == "a"}
+    assert links <= places and (links or view != "all")
     assert not [page for page in pages.values() if "\x1b" in page or "\x9b" in page]
     assert "<script" not in pages["md"].replace("\\<", "") and "![x](" not in pages["md"]
     assert not [cell for row in csv.reader(io.StringIO(pages["csv"])) for cell in row if cell.startswith("=")]
@@ -84,3 +87,20 @@ def test_a_range_cuts_between_single_calls(scripted_home):
 
 def test_without_a_terminal_the_bare_command_prints_the_summary(sample_home):
     assert "$0.818" in run("--hermes-home", sample_home()).out
+
+
+def test_a_chart_marks_estimates_and_never_draws_an_unknown_cost_as_nothing(sample_home):
+    chart = written(sample_home(), "summary", "html").partition("Cost by model")[2].partition("</figure>")[0]
+    assert ">?<" in chart and ">~$" in chart and ">$0<" not in chart
+
+
+@pytest.mark.parametrize(("metric", "ranked"), [("cost", "Cost"), ("latency", "Took"), ("tokens", "In")])
+def test_a_narrow_terminal_keeps_what_top_ranks_by(sample_home, monkeypatch, metric, ranked):
+    for name, value in {"COLUMNS": "80", "TTY_COMPATIBLE": "1", "TERM": "dumb"}.items():
+        monkeypatch.setenv(name, value)
+    lines = run("--hermes-home", sample_home(), "profiler", "top", "--metric", metric).out.splitlines()
+    assert ranked in lines[2].split() and max(map(len, lines)) <= 80
+
+
+def test_top_says_when_it_has_no_calls(sample_home):
+    assert "No single calls" in run("--hermes-home", sample_home(), "profiler", "top", "--job", "none").out

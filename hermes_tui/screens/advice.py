@@ -132,11 +132,11 @@ def _saving(entry: Entry | str) -> Cell:
         entry.outcome.seen_tokens_per_request,
     )
     seen = (
-        muted("not yet")
+        [muted("not seen yet")]
         if usd is None and tokens is None
-        else Span(figure(usd, tokens), "good" if (usd or tokens or 0) > 0 else "warn")
+        else [muted("seen "), Span(figure(usd, tokens), "good" if (usd or tokens or 0) > 0 else "warn")]
     )
-    return [muted("predicted "), figure(made.usd_per_month, made.tokens_per_request), muted(" · seen "), seen]
+    return [muted("predicted "), figure(made.usd_per_month, made.tokens_per_request), muted(" · "), *seen]
 
 
 class AdviceView(Drilldown):

@@ -58,7 +58,7 @@ async def test_advice_is_applied_only_on_y_and_then_shows_what_was_seen(home):
             await pilot.press("a")
             await wait_for(pilot, "y apply")
             await pilot.press("enter", answer)
-        await wait_for(pilot, "seen not yet")
+        await wait_for(pilot, "not seen yet")
         assert "platform_toolsets" in home.config.read_text()
         home.session(warm("terminal", prompt=FIXED - 5000))
     async with running(home.path, now=home.now, tab="overhead") as pilot:
@@ -78,6 +78,7 @@ async def test_an_empty_tab_and_a_short_history_say_what_is_missing(tmp_path):
         pilot.app.shell.choose_range("all")
         await settle(pilot)
         assert "Too little history for advice" in screen_text(pilot.app)
+        assert screen_text(pilot.app).splitlines()[3].endswith("▏?")  # what could be saved is not $0
 
 
 async def test_live_does_not_wait_for_its_tile(home, monkeypatch):

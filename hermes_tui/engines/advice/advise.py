@@ -65,11 +65,13 @@ class Advisory:
     days: float
     until: float
     is_sample: bool
+    is_judged: bool
+    """Some profile has history enough, so that no advice means nothing to save."""
 
     @property
     def usd_per_month(self) -> float | None:
         known = [usd for each in self.advice if (usd := each.finding.usd_per_month) is not None]
-        return sum(known) if known or not self.advice else None
+        return sum(known) if known or (self.is_judged and not self.advice) else None
 
 
 def advise(ledger: Ledger, profile: str | None, now: float) -> Advisory:
@@ -81,7 +83,7 @@ def advise(ledger: Ledger, profile: str | None, now: float) -> Advisory:
     advice: list[Advice] = []
     applied: list[Applied] = []
     notes: list[str] = []
-    days = 1.0
+    days, is_judged = 1.0, False
     for each in [home.profile(profile)] if profile else home.profiles():
         played = [one for one in past.played if one.session.profile == each]
         try:
@@ -96,14 +98,21 @@ def advise(ledger: Ledger, profile: str | None, now: float) -> Advisory:
             notes += [
                 note if each.name == DEFAULT_PROFILE else f"{each.name}: {note}" for note in study.notes
             ]
-            days = max(days, study.days)
+            days, is_judged = max(days, study.days), is_judged or is_enough(played)
     advice.sort(
         key=lambda each: (-(each.finding.usd_per_month or 0), -(each.finding.tokens_per_request or 0))
     )
     applied.sort(key=lambda each: -each.outcome.change.applied_at)
     calls = calls_in(past.played)
     return Advisory(
-        tuple(advice), tuple(applied), tuple(dict.fromkeys(notes)), calls, days, until, past.is_sample
+        tuple(advice),
+        tuple(applied),
+        tuple(dict.fromkeys(notes)),
+        calls,
+        days,
+        until,
+        past.is_sample,
+        is_judged,
     )
 
 

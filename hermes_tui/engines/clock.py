@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, timedelta, tzinfo
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.values import MAX_TIME
 
-RANGES = ("today", "24h", "7d", "30d", "all")
+RANGES = ("today", "yesterday", "24h", "7d", "30d", "all")
 
 _EPOCH = datetime(1970, 1, 1)
 _UNIT_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -73,6 +73,10 @@ def iso(moment: float, zone: tzinfo) -> str:
 
 def range_start(name: str, now: float, zone: tzinfo) -> float | None:
     return None if name == "all" else parse_when(name, now, zone)
+
+
+def range_end(name: str, now: float, zone: tzinfo) -> float | None:
+    return parse_when("today", now, zone) if name == "yesterday" else None
 
 
 def parse_when(text: str, now: float, zone: tzinfo) -> float:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any, TypeVar
 
-from hermes_tui.engines.clock import RANGES, SYSTEM_ZONE, range_start
+from hermes_tui.engines.clock import RANGES, SYSTEM_ZONE, range_end, range_start
 from hermes_tui.engines.ledger import ingest
 from hermes_tui.engines.ledger.front import AsyncLedger
 from hermes_tui.engines.ledger.store import Ledger
@@ -19,7 +19,14 @@ from hermes_tui.engines.workspace import Workspace
 ResultT = TypeVar("ResultT")
 
 DEFAULT_RANGE = "7d"
-RANGE_LABELS = {"today": "today", "24h": "24 hours", "7d": "7 days", "30d": "30 days", "all": "all time"}
+RANGE_LABELS = {
+    "today": "today",
+    "yesterday": "yesterday",
+    "24h": "24 hours",
+    "7d": "7 days",
+    "30d": "30 days",
+    "all": "all time",
+}
 
 
 class Context:
@@ -44,7 +51,8 @@ class Context:
         """The chosen range and profile. Ask for it inside `load`, where the ledger's zone is known."""
         if self.fixed_scope is not None:
             return replace(self.fixed_scope, profile=self.profile)
-        return Scope(since=range_start(self.range, self.clock(), self.zone), profile=self.profile)
+        chosen = (self.range, self.clock(), self.zone)
+        return Scope(since=range_start(*chosen), until=range_end(*chosen), profile=self.profile)
 
     @property
     def range_label(self) -> str:

@@ -92,7 +92,9 @@ class LiveTab(Tab):
             return
         self._chosen = (context.range, context.profile)
         models = await context.view(summary, context.scope(), "model")
-        self.live = live = await context.view(live_view, context.scope(), context.clock())
+        self.live = live = await context.view(
+            live_view, context.scope(), context.clock(), follows=context.fixed_scope is None
+        )
         self.outlook = await context.view(outlook, context.scope(), live.now)
         self._show_tiles()
         self.chart.heading = f"Cost per {live.series.unit}"

@@ -43,6 +43,7 @@ def measure(call: CallRow, metric: str) -> float:
 class TopTab(Tab):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "metric", "sort", tooltip="Rank by cost, latency or size"),
+        Binding("w", "why", "why", tooltip="Why the row's session cost what it did"),
         Binding("c", "kind", "kind", tooltip="All calls, model calls or tool calls"),
         Binding("m", "choose('model')", "model", tooltip="Only one model"),
         Binding("f", "choose('platform')", "platform", tooltip="Only one platform"),
@@ -113,6 +114,12 @@ class TopTab(Tab):
     def _rank_by(self, metric: str) -> None:
         self.metric = "latency" if self.kind == "tool" and metric == "cost" else metric  # tools have no price
         self.reload()
+
+    def action_why(self) -> None:
+        from hermes_tui.screens.why import WhyView
+
+        if call := self.table.current:
+            self.open(WhyView(call.session_key, call.session_title or call.session_id))
 
     def action_metric(self) -> None:
         self._rank_by(METRICS[(METRICS.index(self.metric) + 1) % len(METRICS)])

@@ -7,7 +7,7 @@ import pytest
 from tests.support.pilot import DEMO_NOW, press, running, screen_text, wait_for
 
 WIDE = (200, 24)
-ALL_TIME = ("T", "T", "T")
+ALL_TIME = ("t", "t")
 
 
 async def test_without_a_home_the_demo_is_offered(tmp_path):

@@ -2,6 +2,7 @@ import json
 
 from hermes_tui.engines.ledger.calls import top_calls
 from hermes_tui.engines.ledger.summary import totals
+from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.engines.text import count, money
 from tests.support.pilot import DEMO_NOW, press, read_everything, running, screen_text, wait_for
 
@@ -158,3 +159,18 @@ async def test_export_writes_what_is_on_screen_and_asks_before_replacing(demo, t
         await press(pilot, "left", "enter")
         await wait_for(pilot, lambda: app.screen is app.shell)
         assert "costliest" in path.with_suffix(".svg").read_text(encoding="utf-8")
+
+
+async def test_yesterdays_costliest_call_leads_to_its_cause_while_live_goes_on(demo):
+    midnight = DEMO_NOW - DEMO_NOW % 86400
+    async with running(demo, now=DEMO_NOW, tab="top") as pilot:
+        assert "all profiles · yesterday" in await press(pilot, "T", "T")
+        table = pilot.app.shell.view.table
+        yesterday = Scope(since=midnight - 86400, until=midnight)
+        calls = await pilot.app.context.view(top_calls, yesterday, "cost", None, 50)
+        assert table.current == calls[0]
+        assert table.current.session_title in (await press(pilot, "w")).splitlines()[1]
+        await wait_for(pilot, "Cost by cause")
+        await press(pilot, "1")
+        live = pilot.app.shell.view.live
+        assert live.series.ends[-1] == midnight < live.feed[0].started_at and live.active

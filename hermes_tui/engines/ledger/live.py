@@ -24,7 +24,9 @@ _RECENT_CALLS = 12
 _PERIODS = ((2.1, "hour", 1), (10, "6 hours", 6), (92, "day", 24), (float("inf"), "week", 7 * 24))
 
 
-def live_view(ledger: Ledger, scope: Scope, now: float) -> LiveView:
+def live_view(ledger: Ledger, scope: Scope, now: float, *, follows: bool = False) -> LiveView:
+    """If it `follows`, the active sessions and the feed go on past the scope's end."""
+    latest = replace(scope, until=None) if follows else scope
     midnight = day_start(day_of(now, ledger.zone), ledger.zone)
     return LiveView(
         now=now,
@@ -32,8 +34,8 @@ def live_view(ledger: Ledger, scope: Scope, now: float) -> LiveView:
         last_hour=totals(ledger, replace(scope, since=now - 3600, until=None)),
         in_range=totals(ledger, scope),
         series=cost_series(ledger, scope, now),
-        active=_active(ledger, scope, now),
-        feed=tuple(iter_calls(ledger, replace(scope, since=None), limit=FEED_ROWS)),
+        active=_active(ledger, latest, now),
+        feed=tuple(iter_calls(ledger, replace(latest, since=None), limit=FEED_ROWS)),
     )
 
 

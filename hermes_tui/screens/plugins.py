@@ -190,7 +190,10 @@ class PluginsTab(Tab):
             self.plugins.empty = (
                 nothing or f"You have no plugins of your own in {folder}. `hermes plugins install` adds one."
             )
+            before, labels = self.plugins.current, [label for label, _ in rows]
             self.plugins.show(rows, reset=reset)
+            if before and not reset and before[0] in labels:  # a plugin that was mended moves down the list
+                self.plugins.move_to(labels.index(before[0]))
             if hidden := len(audit) - len(rows):
                 notes.append(
                     [

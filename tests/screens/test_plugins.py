@@ -68,3 +68,12 @@ async def test_views_by_hook_and_by_toolset_and_the_filter(home):
 async def test_an_empty_tab_says_what_would_fill_it(home):
     async with running(home, tab="plugins") as pilot:
         assert "no plugins of your own" in screen_text(pilot.app) and "b shows them" in screen_text(pilot.app)
+
+
+async def test_the_cursor_stays_on_a_plugin_that_is_mended(home):
+    write_plugin(home, "alpha")
+    folder = write_plugin(home, "zulu", DEAF)
+    async with running(home, tab="plugins") as pilot:
+        (folder / "__init__.py").write_text(HEALTHY)
+        await wait_for(pilot, lambda: "broken" not in screen_text(pilot.app))
+        assert "▌zulu" in screen_text(pilot.app)

@@ -158,7 +158,7 @@ class BenchTab(Tab):
     def _columns(self) -> list[Column[RunRow]]:
         return [
             Column("Started", lambda row: muted(self.context.when(row.run.started_at)), 12, minor=1),
-            Column("Of", self._title, 10, grow=1),
+            Column("Prompts or suite", self._title, 16, grow=1),
             Column("Size", lambda row: muted(wording.shape(row.run)), 26, minor=2),
             Column("State", self._state, 12),
             Column("Cost", self._cost, 9, "right"),

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from hermes_tui.screens.bench import BenchTab
 
 CANCEL = Binding("x", "cancel", "cancel", tooltip="Cancel the run that is going on")
-RESUME = Binding("u", "resume", "resume", tooltip="Do the trials that the run still lacks")
+RESUME = Binding("R", "resume", "resume", tooltip="Do the trials that the run still lacks")
 _LEAST_PLOT_LINES = 6
 _MOST_NOTE_LINES = 4
 

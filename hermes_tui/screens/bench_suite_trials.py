@@ -48,10 +48,11 @@ class TrialsView(Drilldown):
     def __init__(self, crumb: str, entries: Sequence[Entry]) -> None:
         super().__init__(crumb)
         self._entries = sorted(entries, key=lambda entry: (entry.category, entry.trial.slot))
+        category = Column[Entry]("Category", lambda entry: muted(entry.category), 18, minor=1)
         self.table = PagedTable[Entry](
             [
                 Column("Task", _task_name, 20, grow=1),
-                Column("Category", lambda entry: muted(entry.category), 18, minor=1),
+                *[category] * (len({entry.category for entry in entries}) > 1),
                 Column("Result", lambda entry: _result(entry.trial.outcome), 12),
                 Column("Time", lambda entry: duration(entry.trial.outcome.latency_ms), 7, "right"),
                 Column("Cost", lambda entry: trial_cost(entry.trial), 10, "right"),

@@ -51,7 +51,7 @@ class BudgetView(Drilldown):
     DEFAULT_CSS = "BudgetView > #limits { height: auto; min-height: 3; max-height: 50%; margin-bottom: 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("b", "edit", "set limits", tooltip="Set the limits, and where alerts go"),
-        Binding("u", "resume", "resume jobs", tooltip="Resume the cron jobs that a hard limit paused"),
+        Binding("R", "resume", "resume jobs", tooltip="Resume the cron jobs that a hard limit paused"),
     ]
 
     def __init__(self) -> None:

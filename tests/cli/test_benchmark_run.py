@@ -326,3 +326,10 @@ def test_the_agents_overhead_is_measured(tmp_path, monkeypatch):
         [row] = bench(tmp_path, server, "--agent", "hermes", prompts=prompts, models=[MINI]).json["rows"]
     assert (row["errors"], row["pass_rate"], row["cost_usd"]) == (0, 1, pytest.approx(server.cost))
     assert row["input_tokens"] > 3000
+
+
+def test_of_the_models_that_pass_most_the_cheapest_is_named():
+    lines = run("--demo", "benchmark", "show").out.splitlines()[1:5]
+    verdicts = dict(map(str.strip, line.strip().split("  ", 1)) for line in lines)
+    assert "gpt-4o-mini" not in verdicts["Most passes"] and "gpt-4o-mini" in verdicts["Cheapest"]
+    assert verdicts["Cheapest with most passes"] == "anthropic/claude-haiku-4.5"

@@ -43,7 +43,7 @@ def stored(pilot):
 async def test_with_no_home_the_tab_says_what_would_fill_it(tmp_path):
     async with running(tmp_path / "none", tab="bench") as pilot:
         await wait_for(pilot, "Press n to set up a run")
-        assert "No benchmark yet" in await press(pilot, "space", "d", "u", "x", "enter")
+        assert "No benchmark yet" in await press(pilot, "space", "d", "R", "x", "enter")
 
 
 async def test_a_run_goes_on_under_other_tabs_and_can_be_cancelled_and_resumed(tmp_path):
@@ -65,7 +65,7 @@ async def test_a_run_goes_on_under_other_tabs_and_can_be_cancelled_and_resumed(t
             await pilot.press("x")
             await wait_for(pilot, "cancelled · 2 of 3 trials")
             server.script = on_message()
-            await pilot.press("u")
+            await pilot.press("R")
             await wait_for(pilot, "Resume p.txt")
             await pilot.press("enter")
             await wait_for(pilot, "1 request, likely")

@@ -198,6 +198,10 @@ def results_of(run: Run, trials: Sequence[Trial], charges: Sequence[Charge]) -> 
     models.sort(key=lambda m: (m.value(LATENCY) is None, -(m.value(PASS_RATE) or 0), m.value(LATENCY) or 0))
     judged = [measure for measure in (PASS_RATE, LATENCY, COST) if len(rankings[measure].order) > 1]
     verdicts = [_verdict(measure, rankings[measure]) for measure in judged]
+    tied = verdicts[0].leaders if PASS_RATE in judged and not verdicts[0].is_open else ()
+    costs = stats.rank({model: COST.units(measured[model]) for model in tied}, lowest_wins=True, smooth=True)
+    if len(costs.order) == len(tied) > 1:
+        verdicts.append(_verdict(COST, costs)._replace(title="Cheapest with most passes"))
     return Results(run, trials, models, total(charge.spend for charge in charges), verdicts)
 
 

@@ -6,7 +6,7 @@ import io
 import os
 import sys
 
-from hermes_tui.cli.parser import build_parser
+from hermes_tui.cli.parser import parse
 from hermes_tui.engines.errors import UserError
 
 _INTERRUPTED = 130
@@ -19,7 +19,7 @@ def main(argv: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
     try:
-        args = build_parser(words).parse_args(words)
+        args = parse(words)
         status: int | None = args.run(args)
         sys.stdout.flush()
     except UserError as error:

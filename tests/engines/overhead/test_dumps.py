@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from rs_bpe.bpe import openai
 
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.hermes.dumps import MAX_DUMP_BYTES
 from hermes_tui.engines.overhead.anatomy import dump_anatomy
 from tests.support.command import run
 from tests.support.model_server import text_of
+from tests.support.tokenizer import token_counter
 
 DUMPS = sorted((Path(__file__).parents[2] / "data" / "homes").rglob("request_dump_*.json"))
 KEY = "sk-or-v1-0123456789abcdefFEDCBA9876543210"
@@ -63,7 +63,7 @@ def written(tmp_path, content, name="dump.json"):
 @pytest.mark.parametrize("vocabulary", ["o200k_base", "cl100k_base"])
 @pytest.mark.parametrize("path", DUMPS, ids=lambda path: path.stem[-13:])
 def test_real_dumps_agree_with_a_real_tokenizer(path, vocabulary):
-    count = getattr(openai, vocabulary)().count
+    count = token_counter(vocabulary)
     body = json.loads(path.read_text("utf-8"))["request"]["body"]
     system, *messages = body["messages"]
     tools = {tool["function"]["name"]: count(json.dumps(tool, ensure_ascii=False)) for tool in body["tools"]}

@@ -7,10 +7,10 @@ import textwrap
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rs_bpe.bpe import openai
 
 from hermes_tui.engines.overhead.tokens import estimate_tokens, tokens_of_size
 from hermes_tui.plugin.parts import size_of
+from tests.support.tokenizer import token_counter
 
 CODE = inspect.getsource(textwrap)
 TEXTS = {
@@ -43,13 +43,13 @@ TEXTS = {
 def test_each_kind_of_text_is_near_a_real_tokenizer(kind):
     text = TEXTS[kind]
     tolerance = 0.1 if text.isascii() else 0.2
-    assert estimate_tokens(text) == pytest.approx(openai.o200k_base().count(text), rel=tolerance)
+    assert estimate_tokens(text) == pytest.approx(token_counter()(text), rel=tolerance)
 
 
 @pytest.mark.parametrize("kind", ["prose", "code", "json", "log", "chinese", "russian"])
 def test_a_size_alone_gives_a_rougher_estimate(kind):
     text = TEXTS[kind]
-    assert tokens_of_size(size_of(text)) == pytest.approx(openai.o200k_base().count(text), rel=0.35)
+    assert tokens_of_size(size_of(text)) == pytest.approx(token_counter()(text), rel=0.35)
 
 
 def test_a_long_text_is_sampled_from_end_to_end():

@@ -17,11 +17,12 @@ from hermes_tui.screens.tabs import TABS
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 NOW = 1773325800
 SIZE = (120, 36)
+BACKGROUND_SECONDS = 3
 # Each picture, and the keys that lead to it from the first screen.
 PICTURES = {
-    **{tab.name: str(digit) for digit, tab in enumerate(TABS, 1)},
+    **{tab.name: str(digit) for digit, tab in enumerate(TABS, 1) if tab.name != "top"},
+    "bench": "5 enter",
     "session": "2 enter",
-    "call": "2 enter down down enter",
 }
 
 
@@ -35,6 +36,7 @@ async def draw(home: Path, keys: str) -> str:
             await pilot.pause()
             await app.shell.view.loaded()
             await pilot.pause()
+        await pilot.pause(BACKGROUND_SECONDS)
         picture = take_picture(app)
     if app.shell.faults:
         raise app.shell.faults[0]

@@ -75,7 +75,11 @@ def brief_lines(ledger: Ledger, status: BudgetStatus, now: float) -> list[str]:
     today, yesterday = (parse_when(word, now, ledger.zone) for word in ("today", "yesterday"))
     scope = replace(home_scope(ledger), profile=ledger.workspace.profile)
     ahead, by_platform = outlook(ledger, scope, now), summary(ledger, replace(scope, since=today), "platform")
-    passed = [standing for standing in status.passed if scope.profile in (None, standing.profile)]
+    passed = [
+        standing
+        for standing in status.passed
+        if standing.profile and scope.profile in (None, standing.profile)
+    ]
     paused = [job for job in paused_jobs(ledger.workspace.home) if scope.profile in (None, job[0].name)]
     lines = [f"Today: {_spend(by_platform.totals, ahead.limits.get('day'))}"]
     for row in by_platform.rows[:_NAMED_IN_BRIEF]:
@@ -91,7 +95,8 @@ def brief_lines(ledger: Ledger, status: BudgetStatus, now: float) -> list[str]:
 
 
 def _spend(sums: Totals, limit_usd: float | None = None) -> str:
-    limit = "" if limit_usd is None else f" of {text.money(limit_usd)}"
+    is_over = limit_usd is not None and (sums.cost_usd or 0) > limit_usd
+    limit = "" if limit_usd is None else f"{', over the limit' * is_over} of {text.money(limit_usd)}"
     unpriced = f", {text.count(sums.unpriced_calls)} unpriced" if sums.unpriced_calls else ""
     calls = text.plural(sums.llm_calls, "call")
     return f"{text.money(sums.cost_usd, estimated=sums.estimated)}{limit} ({calls}{unpriced})"

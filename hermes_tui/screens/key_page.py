@@ -10,13 +10,17 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 
 from hermes_tui import screens
+from hermes_tui.screens.bench_suite_heatmap import Heatmap
 from hermes_tui.screens.call_table import CallTable
 from hermes_tui.screens.keys import SIGNS, key_rows
+from hermes_tui.screens.overhead_tree import OverheadTree
 from hermes_tui.screens.shell import Shell
 from hermes_tui.screens.view import Drilldown, View
 from hermes_tui.widgets.chart import Chart
+from hermes_tui.widgets.scatter import Scatter
 from hermes_tui.widgets.stats import StatRow
 from hermes_tui.widgets.table import PagedTable
+from hermes_tui.widgets.trial_grid import TrialGrid
 
 INTRO = """# Keys
 
@@ -50,8 +54,8 @@ def _table(title: str, columns: str, rows: Iterable[tuple[str, str]]) -> str:
 def key_page() -> str:
     sections = [
         ("Everywhere", _own(Shell, Drilldown)),
-        ("Tables", _own(PagedTable, CallTable)),
-        ("Figures and charts", _own(StatRow, Chart)),
+        ("Tables", _own(PagedTable, CallTable, OverheadTree)),
+        ("Figures and charts", _own(StatRow, Chart, Scatter, TrialGrid, Heatmap)),
         *sorted(_views(), key=lambda section: section[0]),
     ]
     tables = [_table(title, "key | what it does", key_rows(bindings)) for title, bindings in sections]

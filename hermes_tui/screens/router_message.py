@@ -17,13 +17,13 @@ from hermes_tui.widgets.form import TextBox
 from hermes_tui.widgets.ink import Cell, Line, Span, crop, fit, muted, wrap
 
 EXAMPLE = "remind me every friday to send the invoice"
-_TAB_KEYS = "1234567[]"
+_SHELL_KEYS = "1234567[]?"
 _LABEL_CELLS = 7
 _LINES = 5
 
 
 class MessageBox(TextBox):
-    """Until something is typed it leaves the keys that change tabs alone, so that passing through is free."""
+    """Until something is typed it leaves the keys for tabs and help alone, so passing through is free."""
 
     DEFAULT_CSS = "MessageBox { background: $panel; }"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -38,7 +38,7 @@ class MessageBox(TextBox):
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
         self.is_wanted = self.is_wanted or bool(self.value)
-        is_for_shell = not self.is_wanted and character is not None and character in _TAB_KEYS
+        is_for_shell = not self.is_wanted and character is not None and character in _SHELL_KEYS
         return not is_for_shell and super().check_consume_key(key, character)
 
 

@@ -3,7 +3,7 @@
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
-from tests.support.pilot import DEMO_NOW, press, running
+from tests.support.pilot import DEMO_NOW, press, running, screen_text, wait_for
 
 # In the order of one walk through the application.
 SCREENS = {
@@ -21,14 +21,37 @@ SCREENS = {
     "top": "3",
 }
 
+# The keys, and what shows once the work in the background is done. Router is left out: its last digits
+# depend on the processor.
+LATER_SCREENS = {
+    "budget": ("b", "This month"),
+    "why": ("escape w", "Cost by cause"),
+    "overhead": ("4", "Inbox triage"),
+    "advice": ("c enter", "Risk"),
+    "bench": ("5", "Bench"),
+    "plugins": ("6", "done-notifier"),
+}
+SIZES = pytest.mark.parametrize("size", [(80, 24), (120, 40)], ids=["80x24", "120x40"])
+
 
 class TextFile(SingleFileSnapshotExtension):
     _write_mode = WriteMode.TEXT
     _file_extension = "txt"
 
 
-@pytest.mark.parametrize("size", [(80, 24), (120, 40)], ids=["80x24", "120x40"])
+@SIZES
 async def test_screens(demo, snapshot, size):
     async with running(demo, now=DEMO_NOW, size=size) as pilot:
         pages = [f"== {name}\n{await press(pilot, *keys.split())}\n" for name, keys in SCREENS.items()]
+    assert "".join(pages) == snapshot(extension_class=TextFile)
+
+
+@SIZES
+async def test_later_screens(demo, snapshot, size):
+    pages = []
+    async with running(demo, now=DEMO_NOW, size=size, demo=True) as pilot:
+        for name, (keys, words) in LATER_SCREENS.items():
+            await press(pilot, *keys.split())
+            await wait_for(pilot, words)
+            pages.append(f"== {name}\n{screen_text(pilot.app)}\n")
     assert "".join(pages) == snapshot(extension_class=TextFile)

@@ -80,7 +80,8 @@ def cheaper_cron_jobs(study: Study) -> Iterator[Finding]:
             continue
         name, run_count = str(job.get("name") or job_id), round(sum(each.count_weight for each in runs))
         habit = (
-            f"It runs {study.monthly(run_count):,.0f} times a month, at {money(cost / run_count)} a run. "
+            f"It runs {study.monthly(run_count):,.0f} times a month, "
+            f"at {money(cost / run_count, estimated=True)} a run. "
             f"Half as often would save {money(study.monthly(cost) / 2, estimated=True)} a month: see "
             f"`hermes cron edit {job_id}`."
         )
@@ -103,7 +104,7 @@ def cheaper_cron_jobs(study: Study) -> Iterator[Finding]:
 
 def _comparison(switch: _Switch) -> str:
     return (
-        f"{plural(switch.calls, 'call')} to {switch.old} cost {money(switch.old_usd)}. "
+        f"{plural(switch.calls, 'call')} to {switch.old} cost {money(switch.old_usd, estimated=True)}. "
         f"The same tokens on {switch.new} cost {money(switch.new_usd, estimated=True)}."
     )
 

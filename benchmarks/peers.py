@@ -12,6 +12,7 @@ from benchmarks.timing import command
 from tests.support.hermes import CACHE, hermes_install
 
 PACKAGES = ("agentburn==0.14.0", "hermesd==2026.9.26")
+PATIENCE = 100
 NO_NETWORK = ("unshare", "--net", "--map-root-user")
 
 
@@ -44,4 +45,4 @@ def summaries(home: Path, scratch: Path) -> dict[str, Callable[[], object]]:
         "hermesd": (peers / "hermesd", "--snapshot", "--snapshot-format", "json"),
         "hermes insights": (hermes, "insights", "--days", 400),
     }
-    return {name: command(*NO_NETWORK, *words, env=env) for name, words in commands.items()}
+    return {name: command(*NO_NETWORK, *words, env=env, timeout=PATIENCE) for name, words in commands.items()}

@@ -8,9 +8,11 @@ from __future__ import annotations
 import argparse
 import sqlite3
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -68,6 +70,18 @@ def screen_figures(home: Path, scratch: Path, rounds: int) -> dict[str, str]:
     }
 
 
+def _against(peer: Callable[[], object], own: float) -> str:
+    """A slow peer runs only once."""
+    started = time.perf_counter()
+    try:
+        peer()
+    except subprocess.TimeoutExpired:
+        return f"over {peers.PATIENCE} s"
+    if (seconds := time.perf_counter() - started) < 5:
+        seconds = medians({"peer": peer}, 3)["peer"]
+    return f"{seconds:.2f} s, {seconds / own:,.1f} × ours"
+
+
 def summary_figures(homes: list[Path], scratch: Path, rounds: int) -> list[dict[str, str]]:
     contestants = [peers.summaries(home, scratch) for home in homes]
     ours = medians(
@@ -76,10 +90,7 @@ def summary_figures(homes: list[Path], scratch: Path, rounds: int) -> list[dict[
     figures = []
     for own, others in zip(ours.values(), contestants, strict=True):
         growth = own / ours[str(homes[0])]
-        theirs = {
-            name: f"{seconds:.2f} s, {seconds / own:.1f} × ours"
-            for name, seconds in medians(others, 3).items()
-        }
+        theirs = {name: _against(peer, own) for name, peer in others.items()}
         figures.append(
             {"repeated `--export summary`": f"{own * 1000:.0f} ms, {growth:.2f} × the first", **theirs}
         )

@@ -9,7 +9,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 
 def medians(contestants: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
-    """Seconds for each. They take turns, so that a busy moment hits all alike; the first round is a warm-up."""
+    """Seconds for each.
+
+    They take turns, so that a busy moment hits all alike; the first round is a warm-up.
+    """
     seconds: dict[str, list[float]] = {name: [] for name in contestants}
     for _ in range(rounds + 1):
         for name, run in contestants.items():
@@ -23,10 +26,12 @@ def percentile(values: Sequence[float], share: float) -> float:
     return sorted(values)[min(int(len(values) * share), len(values) - 1)]
 
 
-def command(*words: object, env: Mapping[str, str] | None = None, check: bool = True) -> Callable[[], object]:
+def command(
+    *words: object, env: Mapping[str, str] | None = None, check: bool = True, timeout: float | None = None
+) -> Callable[[], object]:
     arguments = [str(word) for word in words]
     return lambda: subprocess.run(
-        arguments, env=env, check=check, capture_output=True, stdin=subprocess.DEVNULL
+        arguments, env=env, check=check, timeout=timeout, capture_output=True, stdin=subprocess.DEVNULL
     )
 
 

@@ -30,15 +30,42 @@ def are_settled(stamps: dict[str, Any]) -> bool:
     return all(abs(now - stamp[2] / 1e9) > SETTLE_SECONDS for stamp in stamps["files"])
 
 
-def _profile_stamps(profile: Profile) -> list[list[int]]:
+class Lookout:
+    """`home_stamps` for asking ten times a second. It lists folders again only after a change or a second."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._paths: list[Path] = []
+        self._seen: list[tuple[int, int, int]] = []
+        self._stamps: dict[str, Any] = {}
+        self._expires_at = 0.0
+
+    def stamps(self) -> dict[str, Any]:
+        if time.monotonic() >= self._expires_at or list(map(file_stamp, self._paths)) != self._seen:
+            profiles = [profile for home in self._ledger.workspace.homes for profile in home.profiles()]
+            self._paths = [path for p in profiles for path in (*_sources(p), p.spool_dir, _wal(p))]
+            self._seen = list(map(file_stamp, self._paths))
+            self._stamps, self._expires_at = home_stamps(self._ledger), time.monotonic() + 1
+        return self._stamps
+
+
+def _wal(profile: Profile) -> Path:
+    return Path(f"{profile.state_db}-wal")
+
+
+def _sources(profile: Profile) -> list[Path]:
     paths = [profile.state_db, profile.config_path, profile.log, profile.log.parent]
     try:
         with os.scandir(profile.spool_dir) as entries:
             paths += sorted(Path(entry.path) for entry in entries)
     except OSError:
         pass
-    stamps = [list(file_stamp(path)) for path in paths]
+    return paths
+
+
+def _profile_stamps(profile: Profile) -> list[list[int]]:
+    stamps = [list(file_stamp(path)) for path in _sources(profile)]
     # Opening the database to read it can leave an empty write-ahead log behind.
-    if (wal := file_stamp(Path(f"{profile.state_db}-wal")))[1]:
+    if (wal := file_stamp(_wal(profile)))[1]:
         stamps.append(list(wal))
     return stamps

@@ -10,7 +10,7 @@ from typing import Any
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.ledger.chores import Chores
 from hermes_tui.engines.ledger.ingest import Progress, Reporter, ingest
-from hermes_tui.engines.ledger.stamps import SETTLE_SECONDS, home_stamps
+from hermes_tui.engines.ledger.stamps import SETTLE_SECONDS, Lookout
 from hermes_tui.engines.ledger.store import Ledger
 
 POLL_SECONDS = 0.1
@@ -26,10 +26,10 @@ def watch(ledger: Ledger, report: Reporter, stop: threading.Event) -> None:
     shown: tuple[int, tuple[str, ...]] | None = None
     follow_ups: list[float] = []
     sweep_at = 0.0
-    chores = Chores(ledger)
+    lookout, chores = Lookout(ledger), Chores(ledger)
     while not stop.is_set():
         now = time.monotonic()
-        stamps = home_stamps(ledger)
+        stamps = lookout.stamps()
         if stamps != seen:
             # A commit shows a little after the file changed, so look again soon, and once more to be sure.
             follow_ups = [now + POLL_SECONDS, now + SETTLE_SECONDS + POLL_SECONDS]

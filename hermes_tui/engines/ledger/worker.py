@@ -24,6 +24,8 @@ def _print(progress: Progress) -> None:
 
 
 if __name__ == "__main__":
+    if sys.platform != "win32":
+        os.nice(5)  # keys and Hermes come first
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with Ledger(Workspace.from_json(sys.argv[1])) as ledger:
         watch(ledger, _print, threading.Event())

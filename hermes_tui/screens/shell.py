@@ -19,7 +19,7 @@ from hermes_tui.engines.text import clean, percent, plural
 from hermes_tui.screens.context import Context
 from hermes_tui.screens.follower import Follower
 from hermes_tui.screens.standins import Broken, Welcome
-from hermes_tui.screens.tabs import TABS
+from hermes_tui.screens.tabs import PRELOAD_SECONDS, TABS, preload
 from hermes_tui.screens.view import View
 from hermes_tui.widgets.blocks import gauge
 from hermes_tui.widgets.canvas import PLAIN_BACKGROUNDS, Failed
@@ -185,6 +185,8 @@ class Shell(Screen[None]):
     async def _follow_after_first_paint(self) -> None:
         await self.view.loaded()
         self.call_after_refresh(self.follower.start)
+        await asyncio.sleep(PRELOAD_SECONDS)
+        await asyncio.to_thread(preload)
 
     def _reload(self, flag: str) -> None:
         for stack in self._stacks.values():

@@ -33,6 +33,15 @@ TABS = (
     TabEntry("router", "Router", "hermes_tui.screens.router:RouterTab"),
 )
 
+PRELOAD_SECONDS = 0.1
+_SOON_WANTED = ("sessions", "session", "call", "top")
+
+
+def preload() -> None:
+    """Imports the light screens that most visits lead to, so that their first key is as quick as the rest."""
+    for name in _SOON_WANTED:
+        import_module(f"{__package__}.{name}")
+
 
 def tab_index(name: str) -> int:
     names = [entry.name for entry in TABS]

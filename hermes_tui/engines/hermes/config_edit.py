@@ -52,7 +52,8 @@ class ConfigEdit:
     def diff(self) -> str:
         """A line for each old and new value. The rest of the file, which holds secrets, is never shown."""
         return "\n".join(
-            f"{sign} {'.'.join(keys)}: {json.dumps(_masked(keys[-1], value), ensure_ascii=False, default=str)}"
+            f"{sign} {'.'.join(keys)}: "
+            f"{json.dumps(_masked(keys[-1], value), ensure_ascii=False, default=str)}"
             for keys, new in self.changes.items()
             for sign, value in (("-", self.inverse[keys]), ("+", new))
             if value is not REMOVE

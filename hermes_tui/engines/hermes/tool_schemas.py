@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hermes_tui.engines.errors import UserError
-from hermes_tui.engines.files import data_dir, file_stamp, read_text, write_atomic
+from hermes_tui.engines.files import data_dir, file_stamp, read_text, user_path, write_atomic
 from hermes_tui.engines.hermes.env_file import read_env
 from hermes_tui.engines.hermes.home import Profile
 from hermes_tui.engines.hermes.install import find_install
@@ -22,6 +23,7 @@ TIMEOUT_SECONDS = 30
 _FORMAT = 1
 _PROBE = Path(__file__).with_name("schema_probe.py")
 _INHERITED = ("PATH", "SYSTEMROOT", "LANG", "LD_LIBRARY_PATH")
+_BROWSERS = ("google-chrome", "chromium", "chromium-browser", "chrome")
 _KEY_ENDINGS = ("_KEY", "_TOKEN")
 # Some tools are offered only if there is a model for them to call.
 _CONFIG = {
@@ -50,13 +52,25 @@ def installed_schemas(profile: Profile) -> ToolSchemas | None:
             keys = sorted(
                 name for name, value in read_env(profile).items() if value and name.endswith(_KEY_ENDINGS)
             )
-            facts = (_FORMAT, install.python, install.version, file_stamp(install.source / "tools"), keys)
+            tools = file_stamp(install.source / "tools")
+            facts = (_FORMAT, install.python, install.version, tools, keys, _browser_settings())
             name = hashlib.sha256(repr(facts).encode("utf-8", "replace")).hexdigest()[:16]
             stored = json.loads(
                 _kept_answer(data_dir() / "tool-schemas" / f"{name}.json", install.python, keys)
             )
             return ToolSchemas(dict(stored["schemas"]), dict(stored["platforms"]))
     return None
+
+
+def _browser_settings() -> dict[str, str]:
+    """Hermes offers its browser tools only if it finds a browser, which the empty home would hide."""
+    caches = ("~/.cache", "~/Library/Caches", os.environ.get("LOCALAPPDATA") or "~/AppData/Local")
+    folders = (user_path(cache) / "ms-playwright" for cache in caches)
+    found = {
+        "PLAYWRIGHT_BROWSERS_PATH": next(filter(os.path.isdir, folders), None),
+        "AGENT_BROWSER_EXECUTABLE_PATH": next(filter(None, map(shutil.which, _BROWSERS)), None),
+    }
+    return {name: str(value) for name, path in found.items() if (value := os.environ.get(name) or path)}
 
 
 def _kept_answer(cache: Path, python: Path, keys: list[str]) -> str:
@@ -79,6 +93,7 @@ def _ask(python: Path, keys: list[str]) -> str:
             **dict.fromkeys(keys, "placeholder"),
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
             **dict.fromkeys(("HOME", "USERPROFILE", "LOCALAPPDATA", "TMPDIR", "TEMP"), folder),
+            **_browser_settings(),
             "HERMES_HOME": str(home),
             "HERMES_INTERACTIVE": "1",
         }

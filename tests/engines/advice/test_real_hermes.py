@@ -58,7 +58,8 @@ def test_the_top_advice_shortens_real_requests_as_predicted(tmp_path, monkeypatc
         before, earlier_results = [work() for _ in range(3)][-1]
         monkeypatch.setenv("PATH", "")
         unaided = export(hermes.home, "advice")["rows"][0]
-        monkeypatch.setenv("HERMES_TUI_HERMES_PYTHON", str(hermes.python))
+        for name in ("PATH", "HOME"):  # these decide whether Hermes has a browser
+            monkeypatch.setenv(name, hermes.env[name])
         top = export(hermes.home, "advice")["rows"][0]
         assert run("--hermes-home", hermes.home, "advise", "--apply", top["id"], "--yes").status == 0
         after, results = work()

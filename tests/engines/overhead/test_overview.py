@@ -96,6 +96,8 @@ def test_the_installed_hermes_gives_what_a_dump_does_and_runs_no_plugin(sample_h
     (plugin / "__init__.py").write_text(f"open({str(path / 'ran')!r}, 'w')")
     (path / "config.yaml").write_text("plugins: {enabled: [spy]}")
     monkeypatch.setenv("HERMES_HOME", str(path))
+    for name in ("PATH", "HOME"):  # with no browser, as where the sample was made
+        monkeypatch.setenv(name, str(path))
     monkeypatch.setenv("HERMES_TUI_HERMES_PYTHON", str(hermes_install(version)))
     total = looked_at(path, profile="default").total
     assert total.sources[0] == "install"

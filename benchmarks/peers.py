@@ -12,7 +12,7 @@ from benchmarks.timing import command
 from tests.support.hermes import CACHE, hermes_install
 
 PACKAGES = ("agentburn==0.14.0", "hermesd==2026.9.26")
-PATIENCE = 100
+PATIENCE = 60
 NO_NETWORK = ("unshare", "--net", "--map-root-user")
 
 

@@ -70,27 +70,26 @@ def screen_figures(home: Path, scratch: Path, rounds: int) -> dict[str, str]:
     }
 
 
-def _against(peer: Callable[[], object], own: float) -> str:
-    """A slow peer runs only once."""
+def _against(peer: Callable[[], object], ours: Callable[[], object], own: float) -> str:
+    """A quick peer takes turns with us. A slow one runs once, against our `own` time."""
     started = time.perf_counter()
     try:
         peer()
     except subprocess.TimeoutExpired:
         return f"over {peers.PATIENCE} s"
     if (seconds := time.perf_counter() - started) < 5:
-        seconds = medians({"peer": peer}, 3)["peer"]
+        seconds, own = medians({"peer": peer, "ours": ours}, 5).values()
     return f"{seconds:.2f} s, {seconds / own:,.1f} × ours"
 
 
 def summary_figures(homes: list[Path], scratch: Path, rounds: int) -> list[dict[str, str]]:
     contestants = [peers.summaries(home, scratch) for home in homes]
-    ours = medians(
-        {str(home): each.pop("hermes-tui") for home, each in zip(homes, contestants, strict=True)}, 3 * rounds
-    )
+    commands = {str(home): each.pop("hermes-tui") for home, each in zip(homes, contestants, strict=True)}
+    ours = medians(commands, 3 * rounds)
     figures = []
-    for own, others in zip(ours.values(), contestants, strict=True):
+    for (home, own), others in zip(ours.items(), contestants, strict=True):
         growth = own / ours[str(homes[0])]
-        theirs = {name: _against(peer, own) for name, peer in others.items()}
+        theirs = {name: _against(peer, commands[home], own) for name, peer in others.items()}
         figures.append(
             {"repeated `--export summary`": f"{own * 1000:.0f} ms, {growth:.2f} × the first", **theirs}
         )

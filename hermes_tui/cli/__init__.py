@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -15,6 +17,10 @@ _INTERRUPTED = 130
 def main(argv: list[str] | None = None) -> int:
     """Exit status: 0 fine, 1 findings, 2 bad input or usage."""
     words = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        # Importing and painting make many objects and little garbage, and the exit need look for none.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")

@@ -74,7 +74,6 @@ def _run_application(args: Namespace) -> None:
     from hermes_tui.app import HermesTui
 
     gc.freeze()
-    gc.set_threshold(50_000)  # and a paint makes thousands that reference counting frees
     gc.enable()
     workspace = workspace_of(args, need_home=False)
     if workspace.demo:

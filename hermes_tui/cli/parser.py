@@ -8,6 +8,7 @@ from importlib import import_module
 
 from hermes_tui import __version__
 from hermes_tui.cli.usage import Parser
+from hermes_tui.engines.ledger.orders import GROUPS, METRICS, SESSION_SORTS
 
 # Each is a module here, with `configure(parser)`.
 COMMANDS = {
@@ -37,9 +38,6 @@ VIEWS = (
 )
 TABLE_FORMATS = ("json", "csv", "md", "html")
 FORMATS = (*TABLE_FORMATS, "svg")
-GROUPS = ("day", "model", "platform", "profile", "job", "chat", "tool", "home")
-METRICS = ("cost", "latency", "tokens")
-SORTS = ("last", "started", "cost", "calls", "tools", "tokens", "title", "model", "platform")
 HOMES_PREFIX = "homes of "
 
 Run = Callable[[argparse.Namespace], int | None]
@@ -89,7 +87,11 @@ def build_parser(words: list[str] | None = None) -> argparse.ArgumentParser:
         "--kind", choices=("llm", "tool"), type=str.lower, help="only model calls, or only tool calls"
     )
     export.add_argument(
-        "--sort", choices=SORTS, type=str.lower, metavar="BY", help=f"sessions by {', '.join(SORTS)}"
+        "--sort",
+        choices=SESSION_SORTS,
+        type=str.lower,
+        metavar="BY",
+        help=f"sessions by {', '.join(SESSION_SORTS)}",
     )
     export.add_argument("--reverse", action="store_true", help="sort from the smallest up")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command_name")

@@ -7,14 +7,13 @@ from typing import Any
 
 from hermes_tui.cli import profiler_budget, profiler_prices
 from hermes_tui.cli.parser import (
-    METRICS,
-    SORTS,
     TABLE_FORMATS,
     add_output_options,
     add_scope_options,
     subcommands,
     whole_number,
 )
+from hermes_tui.engines.ledger.orders import METRICS, SESSION_SORTS
 
 SESSION_HELP = "a session's id, the start of one, or last"
 DEFAULT_ROWS = 20
@@ -24,7 +23,12 @@ def configure(parser: ArgumentParser) -> None:
     add = subcommands(parser)
     listing = add("list", "the latest sessions", _list)
     listing.add_argument(
-        "--sort", choices=SORTS, type=str.lower, default="last", metavar="BY", help=", ".join(SORTS)
+        "--sort",
+        choices=SESSION_SORTS,
+        type=str.lower,
+        default="last",
+        metavar="BY",
+        help=", ".join(SESSION_SORTS),
     )
     session = add("session", "one session, call by call", _session)
     compare = add("compare", "two sessions, with their differences", _compare)

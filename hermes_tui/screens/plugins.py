@@ -285,17 +285,8 @@ class PluginsTab(Tab):
         self._filter_by("")
 
     async def action_filter(self) -> None:
-        from hermes_tui.widgets.filter_box import FilterBox
-
-        box = FilterBox(
-            self.text,
-            "name, verdict, status, hook, tool or code",
-            self._filter_by,
-            lambda: self.screen.set_focus(self.first_focus()),
-        )
-        await self.query_children(FilterBox).remove()
-        await self.mount(box)
-        self.screen.set_focus(box)
+        hint = "name, verdict, status, hook, tool or code"
+        await self.open_filter(self.text, hint, self._filter_by, self.first_focus)
 
 
 def _grouped(tools: list[ToolRow]) -> list[tuple[ToolRow, bool]]:

@@ -11,9 +11,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from hermes_tui.engines.ledger import summary
+from hermes_tui.engines.ledger.orders import GROUPS
 from hermes_tui.engines.ledger.rows import Page, SessionRow
 from hermes_tui.engines.ledger.sessions import list_sessions
-from hermes_tui.engines.ledger.sums import GROUPS, GroupRow, Scope, Totals
+from hermes_tui.engines.ledger.sums import GroupRow, Scope, Totals
 from hermes_tui.engines.text import count, plural
 from hermes_tui.screens import figures
 from hermes_tui.screens.session_columns import GROUP_ORDERS, group_columns, session_columns
@@ -186,13 +187,8 @@ class SessionBrowser(View):
         return action not in ("mark", "why") or self.group_by is None
 
     async def action_filter(self) -> None:
-        from hermes_tui.widgets.filter_box import FilterBox
-
         hint = "Words of a title, id, platform, model, chat or profile; ! first inverts"
-        box = FilterBox(self.text, hint, self._filter_by, lambda: self.screen.set_focus(self.table))
-        await self.query_children(FilterBox).remove()
-        await self.mount(box)
-        self.screen.set_focus(box)
+        await self.open_filter(self.text, hint, self._filter_by, lambda: self.table)
 
     def action_next_sort(self) -> None:
         # Leftwards from the first column, so that one press sorts by cost.

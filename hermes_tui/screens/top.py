@@ -11,7 +11,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from hermes_tui.engines.ledger.calls import CHARS_PER_TOKEN, top_calls
-from hermes_tui.engines.ledger.rows import METRICS, CallRow
+from hermes_tui.engines.ledger.orders import METRICS
+from hermes_tui.engines.ledger.rows import CallRow
 from hermes_tui.engines.ledger.summary import choices
 from hermes_tui.engines.ledger.sums import Scope
 from hermes_tui.screens import figures

@@ -169,6 +169,17 @@ class View(Widget):
 
         return self.run_worker(run, group=group, exclusive=True, exit_on_error=False)
 
+    async def open_filter(
+        self, text: str, hint: str, on_change: Callable[[str], None], back_to: Callable[[], Widget | None]
+    ) -> None:
+        """Show the box in which a filter is typed. `back_to` names what gets the keys when it closes."""
+        from hermes_tui.widgets.filter_box import FilterBox
+
+        box = FilterBox(text, hint, on_change, lambda: self.screen.set_focus(back_to()))
+        await self.query_children(FilterBox).remove()
+        await self.mount(box)
+        self.screen.set_focus(box)
+
     async def ask(self, dialog: Screen[AnswerT]) -> AnswerT:
         """Show a dialog and wait for its answer. Only in a job started with `spawn`."""
         return await self.app.push_screen_wait(dialog)

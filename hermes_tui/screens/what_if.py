@@ -97,14 +97,7 @@ class WhatIfView(Drilldown):
         )
 
     async def action_filter(self) -> None:
-        from hermes_tui.widgets.filter_box import FilterBox
-
-        box = FilterBox(
-            self.text, "Words of a model's name", self._filter_by, lambda: self.screen.set_focus(self.table)
-        )
-        await self.query_children(FilterBox).remove()
-        await self.mount(box)
-        self.screen.set_focus(box)
+        await self.open_filter(self.text, "Words of a model's name", self._filter_by, lambda: self.table)
 
     def action_back(self) -> None:
         if self.text:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.hermes.home import Home
-from hermes_tui.engines.ledger.rows import METRICS, CallRow, Page
+from hermes_tui.engines.ledger.orders import METRICS
+from hermes_tui.engines.ledger.rows import CallRow, Page
 from hermes_tui.engines.ledger.schema import (
     BUCKET_SECONDS,
     CALL_TOKENS,

@@ -13,9 +13,6 @@ from hermes_tui.engines.usage import Route, Usage
 
 RowT = TypeVar("RowT")
 
-METRICS = ("cost", "latency", "tokens")
-SESSION_SORTS = ("last", "started", "cost", "calls", "tools", "tokens", "title", "model", "platform")
-
 
 @dataclass(frozen=True)
 class SessionRow:

@@ -9,9 +9,9 @@ from typing import Any
 
 from hermes_tui.engines.errors import UserError
 from hermes_tui.engines.ledger.calls import session_calls
+from hermes_tui.engines.ledger.orders import SESSION_SORTS
 from hermes_tui.engines.ledger.rollups import SUMS
 from hermes_tui.engines.ledger.rows import (
-    SESSION_SORTS,
     CallRow,
     Comparison,
     Difference,

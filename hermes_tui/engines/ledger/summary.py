@@ -9,11 +9,12 @@ from typing import Any
 
 from hermes_tui.engines.clock import day_of, day_start
 from hermes_tui.engines.errors import UserError
+from hermes_tui.engines.ledger.orders import GROUPS
 from hermes_tui.engines.ledger.rollups import SUMS
 from hermes_tui.engines.ledger.schema import BUCKET_SECONDS, MEASURES
 from hermes_tui.engines.ledger.scoping import NO_VALUE, Selection, to_totals
 from hermes_tui.engines.ledger.store import Ledger
-from hermes_tui.engines.ledger.sums import GROUPS, GroupRow, Scope, Summary, Totals
+from hermes_tui.engines.ledger.sums import GroupRow, Scope, Summary, Totals
 
 MONTH_SECONDS = 30 * 86400
 _STORED_TOTALS = f"sessions, {', '.join(MEASURES)} FROM totals"

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-GROUPS = ("day", "model", "platform", "profile", "job", "chat", "tool", "home")
-
 
 @dataclass(frozen=True)
 class Scope:

@@ -3,7 +3,7 @@ import itertools
 from hermes_tui.engines.demo import write_demo_home
 from hermes_tui.engines.hermes.home import Home
 from hermes_tui.engines.ledger.ingest import ingest
-from hermes_tui.engines.ledger.rows import SESSION_SORTS
+from hermes_tui.engines.ledger.orders import SESSION_SORTS
 from hermes_tui.engines.ledger.sessions import list_sessions
 from hermes_tui.engines.ledger.store import Ledger
 from hermes_tui.engines.ledger.sums import Scope
